@@ -10,12 +10,9 @@ import (
 // numbers stay exact. The empty Object stands for {}.
 type Object string
 
-func (o Object) MarshalJSON() ([]byte, error) {
-	if o == "" {
-		return []byte("{}"), nil
-	}
-	return []byte(o), nil
-}
+func (o Object) text() string { return cmp.Or(string(o), "{}") }
+
+func (o Object) MarshalJSON() ([]byte, error) { return []byte(o.text()), nil }
 
 func (o *Object) UnmarshalJSON(text []byte) error {
 	*o = Object(text)
@@ -27,11 +24,16 @@ func (o *Object) UnmarshalJSON(text []byte) error {
 
 // Equal ignores the order of keys and the way that strings are escaped.
 func (o Object) Equal(other Object) bool {
+	if o.empty() || other.empty() {
+		return o.empty() == other.empty()
+	}
 	return o == other || o.canonical() == other.canonical()
 }
 
+func (o Object) empty() bool { return o == "" || o == "{}" }
+
 func (o Object) canonical() Object {
-	if o == "" || o == "{}" {
+	if o.empty() {
 		return ""
 	}
 	value := jsontext.Value(o)

@@ -5,10 +5,7 @@
 // HTTP, SQL or Redis.
 package order
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // Status is where an order stands. There are three, for good.
 type Status string
@@ -19,8 +16,6 @@ const (
 	Closed  Status = "closed"
 )
 
-func (s Status) MarshalJSON() ([]byte, error) { return stringOrNull(string(s)) }
-
 // CloseReason says why an order is closed. It is empty for any other status.
 type CloseReason string
 
@@ -29,12 +24,8 @@ const (
 	Cancelled CloseReason = "cancelled"
 )
 
-func (r CloseReason) MarshalJSON() ([]byte, error) { return stringOrNull(string(r)) }
-
 // CustomerID is the shop's id for the buyer, or empty.
 type CustomerID string
-
-func (c CustomerID) MarshalJSON() ([]byte, error) { return stringOrNull(string(c)) }
 
 // Order is one order. Its JSON form is the one that the API and events show.
 type Order struct {
@@ -94,13 +85,6 @@ type Item struct {
 // Items is an order's lines; nil shows as an empty list.
 type Items []Item
 
-func (items Items) MarshalJSON() ([]byte, error) {
-	if items == nil {
-		return []byte("[]"), nil
-	}
-	return json.Marshal([]Item(items))
-}
-
 // Hold describes an order that the payment check keeps open past ClosesAt.
 // The zero Hold means not held.
 type Hold struct {
@@ -114,18 +98,3 @@ type HoldReason string
 
 // Active reports whether the order is held.
 func (h Hold) Active() bool { return h.Since != 0 }
-
-func (h Hold) MarshalJSON() ([]byte, error) {
-	if !h.Active() {
-		return []byte("null"), nil
-	}
-	type plain Hold
-	return json.Marshal(plain(h))
-}
-
-func stringOrNull(s string) ([]byte, error) {
-	if s == "" {
-		return []byte("null"), nil
-	}
-	return json.Marshal(s)
-}

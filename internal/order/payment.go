@@ -25,8 +25,6 @@ const (
 	ResolutionDismissed Resolution = "dismissed"
 )
 
-func (r Resolution) MarshalJSON() ([]byte, error) { return stringOrNull(string(r)) }
-
 // Payment is money that was reported for an order, whether or not it paid it.
 type Payment struct {
 	OrderID    string     `json:"order_id"`

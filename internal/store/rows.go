@@ -124,14 +124,12 @@ type contentText struct {
 	Metadata nullText
 }
 
-func contentRowOf(o *order.Order) (contentRow, error) {
+func contentRowOf(o *order.Order) contentRow {
 	row := contentRow{OrderID: o.ID, Revision: o.Revision, Text: contentText{Metadata: nullText(o.Metadata)}}
-	if len(o.Items) == 0 {
-		return row, nil
+	if len(o.Items) > 0 {
+		row.Text.Items = nullText(o.Items.AppendJSON(make([]byte, 0, 512)))
 	}
-	items, err := o.Items.MarshalJSON()
-	row.Text.Items = nullText(items)
-	return row, err
+	return row
 }
 
 func (t contentText) fill(o *order.Order) error {

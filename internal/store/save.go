@@ -107,13 +107,11 @@ func (e orderEdit) assignments() map[string]any {
 	return set
 }
 
-func (s *Store) saveContents(tx *gorm.DB, revisions []*order.Order) (err error) {
+func (s *Store) saveContents(tx *gorm.DB, revisions []*order.Order) error {
 	rows := make([]contentRow, len(revisions))
 	first, size := 0, 0
 	for i, revision := range revisions {
-		if rows[i], err = contentRowOf(revision); err != nil {
-			return err
-		}
+		rows[i] = contentRowOf(revision)
 		if size += len(rows[i].Text.Items) + len(rows[i].Text.Metadata); size >= statementBytes {
 			if err := insert(s, tx, rows[first:i+1]); err != nil {
 				return err

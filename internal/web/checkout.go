@@ -6,24 +6,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/access"
 	"lapse/internal/checkout"
-	"lapse/internal/order"
 )
-
-// orderWithToken is an order as those who may hand it to a buyer see it.
-type orderWithToken struct {
-	*order.Order
-	CheckoutToken string `json:"checkout_token,omitempty"`
-}
-
-// withToken gives a viewer none, because a token can cancel its order.
-func (a *api) withToken(r request, o *order.Order) orderWithToken {
-	if !r.role.May(access.Action{Write: true}) {
-		return orderWithToken{Order: o}
-	}
-	return orderWithToken{Order: o, CheckoutToken: a.Checkout.Token(o)}
-}
 
 // buyer checks the path's token before anything else. Its reads ignore the
 // query, where browsers' libraries put cache breakers and the like.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"lapse/internal/access"
 	"lapse/internal/input"
 	"lapse/internal/order"
 )
@@ -22,10 +23,10 @@ func (a *api) createOrder(ctx context.Context, r request) error {
 		return err
 	}
 	if !decision.Changed() {
-		return reply(r, http.StatusOK, a.withToken(r, &decision.Order))
+		return replyOrder(r, http.StatusOK, &decision.Order, a.tokenFor(r, &decision.Order))
 	}
 	r.gin.Header("Location", "/v1/orders/"+url.PathEscape(command.ID))
-	return reply(r, http.StatusCreated, a.withToken(r, &decision.Order))
+	return replyOrder(r, http.StatusCreated, &decision.Order, a.tokenFor(r, &decision.Order))
 }
 
 // changeOrder serves any command that is about the path's order and is answered with it.
@@ -43,7 +44,7 @@ func changeOrder[C order.Command](a *api, read func(*input.Fields, string, order
 		if err != nil {
 			return err
 		}
-		return reply(r, http.StatusOK, &decision.Order)
+		return replyOrder(r, http.StatusOK, &decision.Order, "")
 	}
 }
 
@@ -59,7 +60,7 @@ func (a *api) getOrder(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
-	return reply(r, http.StatusOK, a.withToken(r, &found))
+	return replyOrder(r, http.StatusOK, &found, a.tokenFor(r, &found))
 }
 
 func (a *api) listOrders(ctx context.Context, r request) error {
@@ -69,6 +70,14 @@ func (a *api) listOrders(ctx context.Context, r request) error {
 	}
 	page, err := a.Reader.Orders(ctx, query)
 	return replyPage(r, page, err)
+}
+
+// tokenFor gives a viewer none, because a token can cancel its order.
+func (a *api) tokenFor(r request, o *order.Order) string {
+	if !r.role.May(access.Action{Write: true}) {
+		return ""
+	}
+	return a.Checkout.Token(o)
 }
 
 // orderPaging reads a request for a list that belongs to one order.

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,11 +11,6 @@ import (
 	"lapse/internal/access"
 	"lapse/internal/input"
 	"lapse/internal/order"
-)
-
-const (
-	jsonType    = "application/json"
-	problemType = "application/problem+json"
 )
 
 // request is one call, as a handler sees it.
@@ -78,33 +71,4 @@ func (r request) orderID() (string, error) {
 func (r request) allowUntil(deadline time.Time) {
 	// This fails only on a connection that is gone, which writing will show anyway.
 	_ = http.NewResponseController(r.gin.Writer).SetWriteDeadline(deadline)
-}
-
-func reply[T any](r request, status int, body T) error { return send(r.gin, status, jsonType, body) }
-
-// replyPage answers with what a list's query returned.
-func replyPage[T any](r request, page order.Page[T], err error) error {
-	if err != nil {
-		return err
-	}
-	page.Data = orEmpty(page.Data)
-	return reply(r, http.StatusOK, page)
-}
-
-// orEmpty makes an empty list show as [] rather than null.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-// send encodes before it writes, so a body that cannot be encoded is still a clean 500.
-func send[T any](c *gin.Context, status int, contentType string, body T) error {
-	text, err := json.Marshal(body)
-	if err != nil {
-		return fmt.Errorf("encode the reply: %w", err)
-	}
-	c.Data(status, contentType, append(text, '\n'))
-	return nil
 }

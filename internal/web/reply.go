@@ -1,0 +1,62 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"lapse/internal/order"
+)
+
+const (
+	jsonType    = "application/json"
+	problemType = "application/problem+json"
+)
+
+func reply[T any](r request, status int, body T) error { return send(r.gin, status, jsonType, body) }
+
+// replyOrder answers with an order, and with its checkout token unless that is empty.
+func replyOrder(r request, status int, o *order.Order, token string) error {
+	text, err := o.AppendJSON(make([]byte, 0, 1024))
+	if err != nil {
+		return fmt.Errorf("encode the reply: %w", err)
+	}
+	if token != "" { // base64url, so it needs no escapes
+		text = append(text[:len(text)-len("}")], `,"checkout_token":"`+token+`"}`...)
+	}
+	// As in every other reply, a shop's text is then safe even if it is pasted into a page.
+	var body bytes.Buffer
+	json.HTMLEscape(&body, append(text, '\n'))
+	r.gin.Data(status, jsonType, body.Bytes())
+	return nil
+}
+
+// replyPage answers with what a list's query returned.
+func replyPage[T any](r request, page order.Page[T], err error) error {
+	if err != nil {
+		return err
+	}
+	page.Data = orEmpty(page.Data)
+	return reply(r, http.StatusOK, page)
+}
+
+// orEmpty makes an empty list show as [] rather than null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// send encodes before it writes, so a body that cannot be encoded is still a clean 500.
+func send[T any](c *gin.Context, status int, contentType string, body T) error {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return fmt.Errorf("encode the reply: %w", err)
+	}
+	c.Data(status, contentType, append(text, '\n'))
+	return nil
+}

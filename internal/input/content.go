@@ -77,6 +77,7 @@ func (f *Fields) items(name string) *order.Items {
 		return nil
 	}
 	var items order.Items
+	known := make([]string, 0, 4) // the same for every line
 	for i, line := range lines {
 		path := name + "[" + strconv.Itoa(i) + "]"
 		members, err := split(line.json)
@@ -85,7 +86,7 @@ func (f *Fields) items(name string) *order.Items {
 			continue
 		}
 		items = append(items, readItem(&Fields{
-			IgnoreUnknown: f.IgnoreUnknown, members: members, path: f.path + path + ".", faults: f.faults,
+			IgnoreUnknown: f.IgnoreUnknown, members: members, known: known, path: f.path + path + ".", faults: f.faults,
 		}))
 	}
 	return &items

@@ -118,6 +118,8 @@ func (m *member) text() (string, error) {
 		return "", errors.New("is given more than once")
 	case m.json == nil:
 		return m.texts[0], nil
+	case m.json.Kind() == '"' && !slices.Contains(m.json, '\\'):
+		return string(m.json[1 : len(m.json)-1]), nil
 	case m.json.Kind() == '"':
 		text, err := jsontext.AppendUnquote(nil, m.json)
 		return string(text), err

@@ -65,6 +65,7 @@ func split(text []byte) ([]member, error) {
 		return nil, err
 	}
 	named := outer.Kind() == '{'
+	shallow := bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxDepth
 	members := make([]member, 0, 8)
 	for decoder.StackDepth() > 0 {
 		if next := decoder.PeekKind(); next == '}' || next == ']' {
@@ -82,7 +83,7 @@ func split(text []byte) ([]member, error) {
 			m.name = name.String()
 		}
 		start := decoder.InputOffset()
-		if err := skipMember(decoder); err != nil {
+		if err := skipMember(decoder, shallow); err != nil {
 			return nil, err
 		}
 		m.json = bytes.TrimLeft(text[start:decoder.InputOffset()], jsonSpace+":,")
@@ -95,7 +96,12 @@ func split(text []byte) ([]member, error) {
 }
 
 // skipMember goes token by token, so that it stops as soon as nesting is too deep.
-func skipMember(decoder *jsontext.Decoder) error {
+// A shallow text has too few brackets for that, and is read the fast way.
+func skipMember(decoder *jsontext.Decoder, shallow bool) error {
+	if shallow {
+		_, err := decoder.ReadValue()
+		return err
+	}
 	for {
 		if _, err := decoder.ReadToken(); err != nil {
 			return err

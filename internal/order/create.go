@@ -3,11 +3,7 @@ package order
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
-	"fmt"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -41,8 +37,9 @@ func NewID(idempotencyKey string) string {
 
 func (c Create) target() (string, Parts) { return c.ID, WithContent }
 
-func (c Create) apply(d *Decision) *Refusal {
-	fingerprint := c.fingerprint()
+func (c Create) apply(d *Decision) *Refusal { return c.applyAs(c.fingerprint(), d) }
+
+func (c Create) applyAs(fingerprint int64, d *Decision) *Refusal {
 	if d.Exists() {
 		if d.Order.Fingerprint != fingerprint {
 			return d.conflict(CodeOrderExists, "An order with this id was created from a different request.")
@@ -77,27 +74,6 @@ func (c Create) open(d *Decision, fingerprint int64, createdAt, expiresAt Time) 
 
 // creates marks the commands that need no order to exist.
 func (Create) creates() {}
-
-// fingerprint digests the request as it was sent, without defaults, so a repeat
-// still matches after the order or the settings have changed. Fingerprints are
-// stored: what goes into one must stay the same in every release.
-func (c Create) fingerprint() int64 {
-	// Lengths frame the texts. %q would not do: what it escapes follows Unicode releases.
-	text := func(s string) string { return strconv.Itoa(len(s)) + ":" + s }
-	request := fmt.Appendf(nil, "%d %s %s %d %d %d %t %s",
-		c.Amount, text(c.Currency), text(string(c.CustomerID)), c.Expires.At, c.Expires.After,
-		valueOr(c.Grace, -1), c.SkipPaymentCheck, text(string(c.Metadata.canonical())))
-	for _, item := range c.Items {
-		request = fmt.Appendf(request, " item %s %s %d %d",
-			text(item.SKU), text(item.Name), item.Quantity, valueOr(item.UnitAmount, -1))
-	}
-	byLead := func(a, b Reminder) int { return cmp.Compare(a.Before, b.Before) }
-	for _, reminder := range slices.SortedFunc(slices.Values(c.RemindBefore), byLead) {
-		request = fmt.Appendf(request, " remind %d", reminder.Before)
-	}
-	sum := sha256.Sum256(request)
-	return int64(binary.BigEndian.Uint64(sum[:]))
-}
 
 func valueOr[T any](given *T, fallback T) T {
 	if given == nil {

@@ -119,6 +119,13 @@ func TestFingerprintIsStable(t *testing.T) {
 	if got := create.fingerprint(); got != -1543196240011746845 {
 		t.Errorf("fingerprint is %d", got)
 	}
+	create = Create{
+		Currency: "JPY", Expires: When{At: start}, SkipPaymentCheck: true, Content: Content{Items: Items{{SKU: "a"}, {SKU: "b", Quantity: 3}}},
+		RemindBefore: []Reminder{{Label: "5m", Before: 5 * time.Minute}, {Label: "1s", Before: time.Second}},
+	}
+	if got := create.fingerprint(); got != 1387209621637789248 {
+		t.Errorf("fingerprint with reminders is %d", got)
+	}
 }
 
 func TestCatchUpSparesOnlyWhatFellDueWhileDown(t *testing.T) {

@@ -72,18 +72,20 @@ func (s *Service) Stop() {
 // [*Refusal], wraps [ErrUnavailable], or is a fault. A command whose caller
 // gives up still runs: a payment is worth storing even if no one is listening.
 func (s *Service) Do(ctx context.Context, command Command) (Decision, error) {
-	c := &call{command: command, deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)}
+	c := &call{command: prepared(command), deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)}
 	if err := s.enqueue(c); err != nil {
 		return Decision{}, err
 	}
-	ctx, cancel := context.WithDeadline(ctx, c.deadline)
-	defer cancel()
+	timeout := time.NewTimer(answerTimeout)
+	defer timeout.Stop()
 	select {
 	case result := <-c.result:
 		if result.Refusal != nil {
 			return result.Decision, result.Refusal
 		}
 		return result.Decision, result.Err
+	case <-timeout.C:
+		return Decision{}, fmt.Errorf("%w: %w", ErrUnavailable, context.DeadlineExceeded)
 	case <-ctx.Done():
 		return Decision{}, fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
 	}
@@ -119,15 +121,20 @@ func (s *Service) commitGroups() {
 		} else if len(s.calls) == 0 || len(group) >= writeQueueSize {
 			time.Sleep(lockedPause)
 		}
-		for range min(len(s.calls), groupSize-1, writeQueueSize-len(group)) {
-			group = append(group, <-s.calls)
-		}
-		group = s.commitGroup(group)
+		// The group is formed only when its turn has come. Otherwise, whoever arrived
+		// during a batch of closes would have to sit out the next batch too.
+		_ = s.Store.InTurn(context.Background(), func(ctx context.Context) error { // fails only with its context
+			for range min(len(s.calls), groupSize-1, writeQueueSize-len(group)) {
+				group = append(group, <-s.calls)
+			}
+			group = s.commitGroup(ctx, group)
+			return nil
+		})
 	}
 }
 
 // commitGroup answers calls, and returns those whose order was locked.
-func (s *Service) commitGroup(group []*call) (locked []*call) {
+func (s *Service) commitGroup(ctx context.Context, group []*call) (locked []*call) {
 	// A caller past its deadline has been told to retry. Running the command
 	// this late could undo what it has asked for since.
 	now := time.Now()
@@ -138,7 +145,7 @@ func (s *Service) commitGroup(group []*call) (locked []*call) {
 	for i, c := range group {
 		commands[i] = c.command
 	}
-	s.run(context.Background(), job{commands: commands, skipLocked: true}, results)
+	s.run(ctx, job{commands: commands, skipLocked: true}, results)
 	for i, c := range group {
 		if errors.Is(results[i].Err, ErrLocked) {
 			locked = append(locked, c)

@@ -18,6 +18,7 @@ type memoryStore struct {
 	states  map[string]*State
 	batches []int
 	before  func(Batch) error
+	turn    chan struct{} // if set, gives out the turns
 }
 
 func (m *memoryStore) Update(_ context.Context, batch Batch, decide func(Snapshot) Changes) error {
@@ -31,6 +32,13 @@ func (m *memoryStore) Update(_ context.Context, batch Batch, decide func(Snapsho
 		}
 	}
 	return nil
+}
+
+func (m *memoryStore) InTurn(ctx context.Context, work func(context.Context) error) error {
+	if m.turn != nil {
+		<-m.turn
+	}
+	return work(ctx)
 }
 
 func startService(t *testing.T, before func(Batch) error) (*Service, *memoryStore, *[]Entry) {
@@ -75,6 +83,22 @@ func TestWaitingCommandsShareATransactionAndSeeEachOther(t *testing.T) {
 		due := start.Add(30 * time.Minute)
 		if want := []Entry{{TopicClose, "first", due}, {TopicClose, "B", due}}; !slices.Equal(*scheduled, want) {
 			t.Errorf("scheduled %v, want %v", *scheduled, want)
+		}
+	})
+}
+
+func TestCallersWhoArriveBeforeTheTurnShareIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, store, _ := startService(t, func(Batch) error { return nil })
+		store.turn = make(chan struct{})
+		for _, id := range []string{"A", "B", "C"} {
+			go func() { _, _ = s.Do(t.Context(), createOf(id)) }()
+			synctest.Wait()
+		}
+		close(store.turn)
+		synctest.Wait()
+		if !slices.Equal(store.batches, []int{3}) {
+			t.Errorf("transactions held %v orders", store.batches)
 		}
 	})
 }

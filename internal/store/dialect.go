@@ -23,7 +23,7 @@ type dialect interface {
 	clock() time.Time
 	// readControl reads the control row and the database's time, without a lock.
 	readControl(db *gorm.DB) (controlRow, time.Time, error)
-	// returning is true if an UPDATE can return columns.
+	// returning is true if an UPDATE should return columns.
 	returning() bool
 	// transactionContext is the context that a started transaction runs under.
 	transactionContext(ctx context.Context) context.Context

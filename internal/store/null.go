@@ -8,11 +8,13 @@ import (
 // nullTime is an order.Time whose zero is NULL.
 type nullTime int64
 
-func (t nullTime) Value() (driver.Value, error) {
+func (t nullTime) Value() (driver.Value, error) { return t.value(), nil }
+
+func (t nullTime) value() driver.Value {
 	if t == 0 {
-		return nil, nil
+		return nil
 	}
-	return int64(t), nil
+	return int64(t)
 }
 
 func (t *nullTime) Scan(value any) error {
@@ -26,14 +28,19 @@ func (t *nullTime) Scan(value any) error {
 	return err
 }
 
+// intTarget is where Scan puts an integer. Given a bare pointer, it would use reflection.
+func intTarget(n *int64) sql.Scanner { return (*nullTime)(n) }
+
 // nullText is a string whose zero is NULL.
 type nullText string
 
-func (t nullText) Value() (driver.Value, error) {
+func (t nullText) Value() (driver.Value, error) { return t.value(), nil }
+
+func (t nullText) value() driver.Value {
 	if t == "" {
-		return nil, nil
+		return nil
 	}
-	return string(t), nil
+	return string(t)
 }
 
 func (t *nullText) Scan(value any) error {

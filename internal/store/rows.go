@@ -15,18 +15,6 @@ type deploymentRow struct {
 
 func (deploymentRow) TableName() string { return "deployment" }
 
-type controlRow struct {
-	ID            int `gorm:"autoIncrement:false"`
-	Paused        bool
-	FeedHead      int64
-	PrunedThrough int64
-	Pending       int64
-	Held          int64
-	Flagged       int64
-}
-
-func (controlRow) TableName() string { return "control" }
-
 // standing is the columns that orders and events share: all that callers can
 // see change in an order.
 type standing struct {
@@ -72,18 +60,27 @@ type orderRow struct {
 
 func (orderRow) TableName() string { return "orders" }
 
-// orderColumns is in the order of [orderRow.targets].
+// orderColumns is in the order of [orderRow.targets] and [orderRow.appendValues].
 const orderColumns = "id, currency, customer_id, created_at, " + standingColumns +
 	", due_at, updated_at, fingerprint, payment_check, asking_until, check_failures"
 
 func (r *orderRow) targets() []any {
 	s := &r.Standing
 	return []any{
-		&r.ID, &r.Currency, &r.CustomerID, &r.CreatedAt,
-		&s.Status, &s.Amount, &s.ExpiresAt, &s.ClosesAt, &s.PaidAt, &s.ClosedAt, &s.CloseReason,
-		&s.HeldSince, &s.HeldReason, &s.NextCheckAt, &s.Version, &s.Revision,
-		&r.DueAt, &r.UpdatedAt, &r.Fingerprint, &r.PaymentCheck, &r.AskingUntil, &r.CheckFailures,
+		&r.ID, &r.Currency, &r.CustomerID, intTarget(&r.CreatedAt),
+		&s.Status, intTarget(&s.Amount), intTarget(&s.ExpiresAt), intTarget(&s.ClosesAt), &s.PaidAt, &s.ClosedAt, &s.CloseReason,
+		&s.HeldSince, &s.HeldReason, &s.NextCheckAt, intTarget(&s.Version), intTarget(&s.Revision),
+		&r.DueAt, intTarget(&r.UpdatedAt), intTarget(&r.Fingerprint), &r.PaymentCheck, &r.AskingUntil, intTarget(&r.CheckFailures),
 	}
+}
+
+func (r *orderRow) appendValues(values []any) []any {
+	s := &r.Standing
+	return append(values,
+		r.ID, r.Currency, r.CustomerID.value(), r.CreatedAt,
+		s.Status, s.Amount, s.ExpiresAt, s.ClosesAt, s.PaidAt.value(), s.ClosedAt.value(), s.CloseReason.value(),
+		s.HeldSince.value(), s.HeldReason.value(), s.NextCheckAt.value(), s.Version, s.Revision,
+		r.DueAt.value(), r.UpdatedAt, r.Fingerprint, r.PaymentCheck, r.AskingUntil.value(), r.CheckFailures)
 }
 
 func orderRowOf(o *order.Order) orderRow {
@@ -118,6 +115,12 @@ type contentRow struct {
 }
 
 func (contentRow) TableName() string { return "contents" }
+
+const contentColumns = "order_id, revision, items, metadata"
+
+func (r *contentRow) appendValues(values []any) []any {
+	return append(values, r.OrderID, r.Revision, r.Text.Items.value(), r.Text.Metadata.value())
+}
 
 type contentText struct {
 	Items    nullText

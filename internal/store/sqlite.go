@@ -131,7 +131,8 @@ func (d sqliteDialect) readControl(db *gorm.DB) (control controlRow, now time.Ti
 	return control, d.now(), err
 }
 
-func (sqliteDialect) returning() bool { return true }
+// RETURNING fills a temporary table, and the only writer knows the values already.
+func (sqliteDialect) returning() bool { return false }
 
 // A local transaction has no network to hang on, and watching a context costs
 // the driver a goroutine for each statement.

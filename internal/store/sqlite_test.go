@@ -80,7 +80,8 @@ func TestSQLiteQueriesNeitherScanNorSort(t *testing.T) {
 		for plans++; rows.Next(); {
 			var step string
 			err := rows.Scan(new(int), new(int), new(int), &step)
-			scans := strings.HasPrefix(step, "SCAN") && !strings.Contains(step, "VIRTUAL TABLE") && step != "SCAN control"
+			ownValues := strings.Contains(step, "VIRTUAL TABLE") || strings.HasSuffix(step, "VALUES CLAUSE")
+			scans := strings.HasPrefix(step, "SCAN") && !ownValues && step != "SCAN control" && step != "SCAN CONSTANT ROW"
 			if err != nil || scans || strings.Contains(step, "TEMP B-TREE FOR ORDER BY") {
 				t.Errorf("%s: %s, %v", db.Statement.SQL.String(), step, err)
 			}
@@ -93,6 +94,7 @@ func TestSQLiteQueriesNeitherScanNorSort(t *testing.T) {
 		s.reader.Callback().Query().After("gorm:query").Register("explain", explain),
 		s.writer.Callback().Query().After("gorm:query").Register("explain", explain),
 		s.writer.Callback().Update().After("gorm:update").Register("explain", explain),
+		s.writer.Callback().Row().After("gorm:row").Register("explain", explain),
 		s.writer.Callback().Raw().After("gorm:raw").Register("explain", explain))
 
 	orders := order.NewService(order.Config{Store: s, Policy: order.Policy{DefaultTimeout: 1e12}, Committed: func([]order.Entry, []*order.Event) {}})

@@ -30,7 +30,7 @@ func (s *Store) Update(ctx context.Context, batch order.Batch, decide func(order
 			return err
 		}
 		changes := decide(order.Snapshot{Now: order.TimeOf(now), Paused: control.Paused, States: states, Locked: locked})
-		return s.save(tx, changes, control.Paused)
+		return s.save(tx, changes, control)
 	})
 }
 

@@ -90,6 +90,7 @@ func checkWorkGoesOn(t *testing.T, api *harness.Client, shop *harness.Shop, curs
 	if !slices.Equal(since, want) {
 		t.Errorf("after the stored cursor come\n%q, want\n%q", since, want)
 	}
+	api.Audit().Expect(t, harness.Paid, "late-accepted")
 }
 
 // scripts/api-compat lets every list of values grow, and this one must not.

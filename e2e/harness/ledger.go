@@ -95,13 +95,15 @@ var transitions = map[string]struct{ from, to string }{
 }
 
 // check replays the order's events, which must lead to the order as it is.
-// It does not know of resolving flagged payments.
 func (r *Record) check() error {
 	var last Order
 	for _, event := range r.Events {
 		step, ok := transitions[event.Type]
 		if !ok {
 			continue
+		}
+		if last.Status == "closed" && event.Type == "order.paid" && event.Data.Payment.Resolution == "accepted" {
+			step.from = "closed"
 		}
 		order := event.Data.Order
 		switch {
@@ -117,13 +119,23 @@ func (r *Record) check() error {
 	if last.Outcome() != r.Order.Outcome() {
 		return fmt.Errorf("its events end in %q, but it is %q", last.Outcome(), r.Order.Outcome())
 	}
-	accepted := 0
+	return r.checkPayments()
+}
+
+func (r *Record) checkPayments() error {
+	var paid, flagged, resolved int
 	for _, payment := range r.Payments {
-		if payment.Outcome == "accepted" {
-			accepted++
+		if payment.Outcome == "accepted" || payment.Resolution == "accepted" {
+			paid++
+		}
+		if payment.Outcome != "accepted" {
+			flagged++
+		}
+		if payment.Resolution != "" {
+			resolved++
 		}
 	}
-	if accepted != r.Count("order.paid") || len(r.Payments)-accepted != r.Count("payment.flagged") {
+	if paid != r.Count("order.paid") || flagged != r.Count("payment.flagged") || resolved != r.Count("payment.resolved") {
 		return errors.New("its payments do not match its events")
 	}
 	return nil

@@ -21,6 +21,16 @@ func TestTheAuditCanFail(t *testing.T) {
 	}
 	created, timedOut := event("1", "order.created", pending), event("3", "order.closed", closed)
 
+	paidLate := Order{ID: "A", Status: "paid", ClosesAt: deadline, Version: 4}
+	accepted := Payment{OrderID: "A", Outcome: "late", Resolution: "accepted"}
+	refunded := Payment{OrderID: "A", Outcome: "late", Resolution: "refunded"}
+	flagged, resolved := event("4", "payment.flagged", closed), event("6", "payment.resolved", paidLate)
+	paidBy := func(payment Payment) Event {
+		e := event("5", "order.paid", paidLate)
+		e.Data.Payment = payment
+		return e
+	}
+
 	for _, tc := range []struct {
 		name     string
 		orders   []Order
@@ -37,6 +47,10 @@ func TestTheAuditCanFail(t *testing.T) {
 		{"order lost", nil, []Event{created}, nil, "lost"},
 		{"payment dropped", []Order{paid}, []Event{created, event("2", "order.paid", paid)}, nil, "payments"},
 		{"late payment untold", []Order{closed}, []Event{created, timedOut}, []Payment{{OrderID: "A", Outcome: "late"}}, "payments"},
+		{"late payment accepted", []Order{paidLate}, []Event{created, timedOut, flagged, paidBy(accepted), resolved}, []Payment{accepted}, ""},
+		{"paid by a refund", []Order{paidLate}, []Event{created, timedOut, flagged, paidBy(refunded), resolved}, []Payment{refunded}, `from "closed" to "paid"`},
+		{"accepted and left closed", []Order{closed}, []Event{created, timedOut, flagged, resolved}, []Payment{accepted}, "payments"},
+		{"resolution untold", []Order{closed}, []Event{created, timedOut, flagged}, []Payment{refunded}, "payments"},
 	} {
 		_, err := newLedger(tc.orders, tc.events, tc.payments)
 		if (err == nil) != (tc.wantErr == "") || !strings.Contains(fmt.Sprint(err), tc.wantErr) {

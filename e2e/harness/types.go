@@ -75,9 +75,10 @@ func Due(id string, timeout time.Duration) NewOrder {
 
 // Payment is a stored payment.
 type Payment struct {
-	OrderID   string `json:"order_id"`
-	PaymentID string `json:"payment_id"`
-	Outcome   string `json:"outcome"`
+	OrderID    string `json:"order_id"`
+	PaymentID  string `json:"payment_id"`
+	Outcome    string `json:"outcome"`
+	Resolution string `json:"resolution"`
 }
 
 // Event is an entry of the feed.

@@ -187,6 +187,10 @@ func TestWriteFixture(t *testing.T) {
 	if *write == "" {
 		t.Skip("runs only with -write NAME")
 	}
+	dir := filepath.Join("testdata", *write)
+	if _, err := os.Stat(dir); err == nil {
+		t.Fatalf("%s exists, and a released fixture is never rewritten; if it is not released, delete it first", dir)
+	}
 	shop := harness.StartShop(t)
 	shop.Webhooks.Script(func(r harness.Request) harness.Response {
 		if r.Type == "order.paid" && strings.HasPrefix(r.Data.Order.ID, "webhook-") {
@@ -228,7 +232,6 @@ func TestWriteFixture(t *testing.T) {
 	must(t, err)
 	replies, err := json.MarshalIndent(recorded, "", " ")
 	must(t, err)
-	dir := filepath.Join("testdata", *write)
 	must(t, os.MkdirAll(dir, 0o755))
 	must(t, os.WriteFile(filepath.Join(dir, databaseFile), content, 0o644))
 	must(t, os.WriteFile(filepath.Join(dir, repliesFile), append(replies, '\n'), 0o644))

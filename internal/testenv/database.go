@@ -103,7 +103,7 @@ func requireServer(t testing.TB, kind DatabaseKind) {
 	if !known {
 		t.Fatalf("%q is not a kind of database server", kind)
 	}
-	if _, err := kind.program("postgres"); err != nil {
+	if _, err := kind.serverProgram(); err != nil {
 		missing(t, "a "+string(kind)+" server", debianPackage)
 	}
 }

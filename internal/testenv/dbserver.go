@@ -34,8 +34,8 @@ type DatabaseServer struct {
 type DatabaseOptions struct {
 	// Durable keeps fsync on. Without it, commits still survive a kill, but not a power cut.
 	Durable bool
-	// Args and Env are added to the server's own.
-	Args, Env []string
+	// Env is added to the server's environment.
+	Env []string
 }
 
 // LaunchDatabaseServer makes a new server under the temporary directory, and
@@ -55,17 +55,20 @@ func LaunchDatabaseServer(kind DatabaseKind, options DatabaseOptions) (*Database
 	return s, nil
 }
 
-// program finds the server's executable, or one that is installed beside it.
-func (kind DatabaseKind) program(name string) (string, error) {
+func (kind DatabaseKind) serverProgram() (string, error) {
 	if kind == Postgres {
-		// Debian keeps these off PATH.
-		debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
-		return firstProgram(append([]string{name}, debian...)...)
+		return postgresProgram("postgres")
 	}
 	if chosen := os.Getenv("TEST_MYSQLD"); chosen != "" {
 		return firstProgram(chosen)
 	}
 	return firstProgram("mariadbd", "/usr/sbin/mariadbd", "mysqld", "/usr/sbin/mysqld")
+}
+
+func postgresProgram(name string) (string, error) {
+	// Debian keeps these off PATH.
+	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
+	return firstProgram(append([]string{name}, debian...)...)
 }
 
 func firstProgram(names ...string) (string, error) {
@@ -87,7 +90,10 @@ func (s *DatabaseServer) command(path string, args ...string) (*exec.Cmd, error)
 }
 
 func (s *DatabaseServer) initialize() error {
-	path, err := s.Kind.program("initdb")
+	path, err := s.Kind.serverProgram()
+	if s.Kind == Postgres {
+		path, err = postgresProgram("initdb")
+	}
 	if err != nil {
 		return err
 	}
@@ -131,12 +137,12 @@ func (s *DatabaseServer) arguments() (args []string, ready string) {
 
 // Start runs a stopped server again, on the same port and data, and waits until it is ready.
 func (s *DatabaseServer) Start() error {
-	path, err := s.Kind.program("postgres")
+	path, err := s.Kind.serverProgram()
 	if err != nil {
 		return err
 	}
 	args, ready := s.arguments()
-	cmd, err := s.command(path, append(args, s.options.Args...)...)
+	cmd, err := s.command(path, args...)
 	if err != nil {
 		return err
 	}

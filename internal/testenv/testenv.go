@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -37,13 +38,23 @@ func Require(t testing.TB, program, debianPackage string) string {
 	return path
 }
 
-func missing(t testing.TB, program, debianPackage string) {
+// RequireFile is [Require] for the first file that matches a pattern, such as a library.
+func RequireFile(t testing.TB, pattern, debianPackage string) string {
+	t.Helper()
+	paths, _ := filepath.Glob(pattern) // A bad pattern matches nothing.
+	if len(paths) == 0 {
+		missing(t, pattern, debianPackage)
+	}
+	return paths[0]
+}
+
+func missing(t testing.TB, what, debianPackage string) {
 	t.Helper()
 	giveUp := t.Skipf
 	if InCI() {
 		giveUp = t.Fatalf
 	}
-	giveUp("%s is not on PATH: install it (apt-get install %s)", program, debianPackage)
+	giveUp("cannot find %s: install it (apt-get install %s)", what, debianPackage)
 }
 
 // Eventually polls cond until it holds, and fails the test if it has not after a minute.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -85,7 +84,7 @@ func TestBackupUnderLoadRestores(t *testing.T) {
 		lostEvents := server.API.Events()
 		server.Kill()
 
-		live := strings.TrimPrefix(db.URL, "sqlite:")
+		live := db.File()
 		for _, suffix := range []string{"", "-wal", "-shm"} {
 			if err := os.Rename(live+suffix, filepath.Join(dir, "replaced.db"+suffix)); err != nil {
 				t.Fatal(err)
@@ -124,7 +123,7 @@ func TestBackupUnderLoadRestores(t *testing.T) {
 		ledger := server.API.Audit()
 		ledger.Expect(t, harness.Paid, append(paid, "paid-later")...)
 		ledger.Expect(t, harness.TimedOut, unpaid...)
-		if counted, stored := server.API.Status().Pending, db.Pending(t); counted != stored {
+		if counted, stored := server.API.Status().Pending, harness.CountPending(t, db); counted != stored {
 			t.Errorf("status counts %d pending orders of %d", counted, stored)
 		}
 	})
@@ -138,7 +137,7 @@ func TestBackupLeavesItsSourceAlone(t *testing.T) {
 	if _, err := db.SQL.Exec("UPDATE goose_db_version SET version_id = 9999 WHERE version_id = 2"); err != nil {
 		t.Fatal(err)
 	}
-	source := strings.TrimPrefix(db.URL, "sqlite:")
+	source := db.File()
 	before := contentOf(t, source)
 	mustInvoke(t, "backup", filepath.Join(t.TempDir(), "copy.db"), "--database-url", db.URL)
 	if !bytes.Equal(before, contentOf(t, source)) {
@@ -156,7 +155,7 @@ func TestRefusedBackupLeavesNothingBehind(t *testing.T) {
 		UPDATE sqlite_schema SET sql = 'CREATE TABLE odd (a NOT NULL)' WHERE name = 'odd'`); err != nil {
 		t.Fatal(err)
 	}
-	whole := contentOf(t, strings.TrimPrefix(good.URL, "sqlite:"))
+	whole := contentOf(t, good.File())
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
 	for name, content := range map[string][]byte{

@@ -42,14 +42,14 @@ func TestMigrateMakesTheTablesAndCanBeRepeated(t *testing.T) {
 	t.Parallel()
 	db := harness.NewDatabase(t)
 	expectMentions(t, mustInvoke(t, "migrate", "--database-url", db.URL), "is up to date")
-	if pending := db.Pending(t); pending != 0 {
+	if pending := harness.CountPending(t, db); pending != 0 {
 		t.Errorf("%d orders in a new database", pending)
 	}
 	server := harness.Start(t, harness.WithDatabase(db))
 	server.API.Create(harness.Due("kept", time.Hour)).Must(t)
 	server.Stop()
 	mustInvoke(t, "migrate", "--database-url", db.URL)
-	if pending := db.Pending(t); pending != 1 {
+	if pending := harness.CountPending(t, db); pending != 1 {
 		t.Errorf("%d orders after the second run, want 1", pending)
 	}
 }

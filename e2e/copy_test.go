@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -29,11 +28,11 @@ func TestAShopMovesUpFromSQLite(t *testing.T) {
 	for _, kind := range []testenv.DatabaseKind{testenv.Postgres, testenv.MySQL} {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			target := harness.Database{Database: testenv.NewDatabase(t, kind)}
+			target := testenv.NewDatabase(t, kind)
 			shop := harness.StartShop(t)
 			shop.Webhooks.Always(harness.Silence)
 			old := harness.Start(t, harness.WithDatabase(harness.NewSQLite(t)), harness.WithWebhooks(shop.Webhooks.URL))
-			file := strings.TrimPrefix(old.DB.URL, "sqlite:")
+			file := old.DB.File()
 
 			open := harness.Due("订单/🍵", time.Hour)
 			open.Items = []harness.Item{{SKU: "tea 🍵", Quantity: 2}}

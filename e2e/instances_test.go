@@ -13,7 +13,7 @@ import (
 // startInstances runs count servers on one new database.
 func startInstances(t *testing.T, count int, options ...harness.Option) []*harness.Server {
 	t.Helper()
-	options = append(options, harness.WithDatabase(harness.Database{Database: testenv.NewDatabase(t, harness.SharedKind())}))
+	options = append(options, harness.WithDatabase(testenv.NewDatabase(t, harness.SharedKind())))
 	servers := make([]*harness.Server, count)
 	for i := range servers {
 		servers[i] = harness.Start(t, options...)

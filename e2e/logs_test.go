@@ -88,7 +88,7 @@ func TestDatabaseOutageDoesNotFloodTheLog(t *testing.T) {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			database := testenv.StartDatabaseServer(t, kind, testenv.DatabaseOptions{})
-			server := harness.Start(t, harness.WithDatabase(harness.Database{Database: database.NewDatabase(t)}),
+			server := harness.Start(t, harness.WithDatabase(database.NewDatabase(t)),
 				harness.WithWebhooks(harness.StartShop(t).Webhooks.URL))
 			server.API.CreateMany("due", 50, 2*time.Second)
 			expectCalmLog(t, server, database.Stop, func(i int) {

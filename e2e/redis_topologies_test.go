@@ -80,7 +80,7 @@ func TestARollingChangeOfShardsLosesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			redis := testenv.StartRedis(t)
-			db := harness.WithDatabase(harness.Database{Database: testenv.NewDatabase(t, testenv.Postgres)})
+			db := harness.WithDatabase(testenv.NewDatabase(t, testenv.Postgres))
 			start := func(shards string) *harness.Server {
 				return harness.Start(t, db, harness.WithRedis(redis), harness.WithoutSweep(), harness.Setting("REDIS_SHARDS", shards))
 			}

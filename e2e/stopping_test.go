@@ -154,7 +154,7 @@ func TestSIGTERMInMidBacklog(t *testing.T) {
 			ids = append(ids, server.API.BuildBacklog(fmt.Sprint("of", size), size)...)
 			server.API.Resume()
 			server.Stop()
-			left = server.DB.Pending(t)
+			left = harness.CountPending(t, server.DB)
 			t.Logf("stopped with %d of %d orders still to close", left, size)
 			server.Start()
 		}

@@ -33,7 +33,7 @@ func checkFixture(t *testing.T, dir string) {
 	content, err := os.ReadFile(filepath.Join(dir, databaseFile))
 	must(t, err)
 	db := harness.NewSQLite(t)
-	must(t, os.WriteFile(strings.TrimPrefix(db.URL, "sqlite:"), content, 0o600))
+	must(t, os.WriteFile(db.File(), content, 0o600))
 
 	// The stored pause and the lack of a webhook URL keep all but the timers still.
 	shop := harness.StartShop(t)

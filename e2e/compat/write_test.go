@@ -228,7 +228,7 @@ func TestWriteFixture(t *testing.T) {
 			t.Fatalf("the fixture has no row in %s: %v", table, err)
 		}
 	}
-	content, err := os.ReadFile(strings.TrimPrefix(db.URL, "sqlite:"))
+	content, err := os.ReadFile(db.File())
 	must(t, err)
 	replies, err := json.MarshalIndent(recorded, "", " ")
 	must(t, err)

@@ -22,7 +22,7 @@ type rig struct {
 	layout
 
 	databaseServer *testenv.DatabaseServer // nil on SQLite
-	database       harness.Database
+	database       testenv.Database
 	redis          *testenv.Redis    // one of these three
 	sentinel       *testenv.Sentinel // is set
 	cluster        *testenv.Cluster
@@ -76,7 +76,7 @@ func startRig(t *testing.T, l layout, seed uint64) *rig {
 	} else {
 		kind := cmp.Or(l.databaseKind, harness.SharedKind())
 		r.databaseServer = testenv.StartDatabaseServer(t, kind, testenv.DatabaseOptions{Env: fakeClock(t, l.skew)})
-		r.database = harness.Database{Database: r.databaseServer.NewDatabase(t)}
+		r.database = r.databaseServer.NewDatabase(t)
 	}
 	var redisURL string
 	switch l.queue {

@@ -6,19 +6,16 @@ import (
 	"lapse/internal/testenv"
 )
 
-// Database is where a server keeps its orders.
-type Database struct{ testenv.Database }
-
 // NewDatabase returns an empty database: SQLite, unless TEST_DATABASE says postgres or mysql.
-func NewDatabase(t testing.TB) Database {
+func NewDatabase(t testing.TB) testenv.Database {
 	t.Helper()
-	return Database{testenv.NewDatabase(t, testenv.DatabaseKinds()[0])}
+	return testenv.NewDatabase(t, testenv.DatabaseKinds()[0])
 }
 
 // NewSQLite is for tests about SQLite itself; all others take NewDatabase.
-func NewSQLite(t testing.TB) Database {
+func NewSQLite(t testing.TB) testenv.Database {
 	t.Helper()
-	return Database{testenv.NewDatabase(t, testenv.SQLite)}
+	return testenv.NewDatabase(t, testenv.SQLite)
 }
 
 // SharedKind is the kind of database for tests of several instances: PostgreSQL, unless TEST_DATABASE says mysql.
@@ -29,11 +26,11 @@ func SharedKind() testenv.DatabaseKind {
 	return testenv.Postgres
 }
 
-// Pending counts the pending orders without a request to the server.
-func (d Database) Pending(t testing.TB) int {
+// CountPending counts the pending orders without a request to the server.
+func CountPending(t testing.TB, db testenv.Database) int {
 	t.Helper()
 	var count int
-	if err := d.SQL.QueryRow("SELECT count(*) FROM orders WHERE status = 'pending'").Scan(&count); err != nil {
+	if err := db.SQL.QueryRow("SELECT count(*) FROM orders WHERE status = 'pending'").Scan(&count); err != nil {
 		t.Fatalf("count pending orders: %v", err)
 	}
 	return count

@@ -19,7 +19,7 @@ type Option func(*config)
 
 type config struct {
 	env      map[string]string
-	database Database
+	database testenv.Database
 }
 
 // Env sets an environment variable, or with an empty value unsets it.
@@ -34,7 +34,7 @@ func Setting(name, value string) Option { return Env("LAPSE_"+name, value) }
 func WithRedis(redis *testenv.Redis) Option { return Setting("REDIS_URL", redis.URL()) }
 
 // WithDatabase uses db in place of a new database.
-func WithDatabase(db Database) Option {
+func WithDatabase(db testenv.Database) Option {
 	return func(c *config) { c.database = db }
 }
 

@@ -25,7 +25,7 @@ type Server struct {
 	API *Client
 	// Dir is the server's working directory.
 	Dir string
-	DB  Database
+	DB  testenv.Database
 
 	t      testing.TB
 	config config

@@ -90,5 +90,5 @@ func (c *Client) AwaitTimeout(id string) Order {
 func (s *Server) AwaitPending(count int) {
 	s.t.Helper()
 	what := fmt.Sprintf("all but %d orders to end, with no traffic", count)
-	testenv.Eventually(s.t, what, func() bool { return s.DB.Pending(s.t) == count })
+	testenv.Eventually(s.t, what, func() bool { return CountPending(s.t, s.DB) == count })
 }

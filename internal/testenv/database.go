@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -34,6 +35,9 @@ type Database struct {
 	URL  string  // for LAPSE_DATABASE_URL
 	SQL  *sql.DB // a way in that bypasses Lapse
 }
+
+// File returns the path of a SQLite database.
+func (d Database) File() string { return strings.TrimPrefix(d.URL, "sqlite:") }
 
 var shared struct {
 	sync.Mutex

@@ -3,8 +3,6 @@ package e2e
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -12,8 +10,8 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 
 	"lapse/e2e/harness"
 	"lapse/internal/testenv"
@@ -64,71 +62,24 @@ func TestReleaseArchiveRunsOnItsOwn(t *testing.T) {
 	})
 
 	settings := settingsIn(string(contentOf(t, home, "deploy/systemd/lapse.env")) + runIn(binary, "keygen"))
-	settings["LAPSE_LISTEN"] = "127.0.0.1:0"
-	base := startReleased(t, binary, settings)
-	call := func(method, path, body string) string {
-		t.Helper()
-		request, err := http.NewRequestWithContext(t.Context(), method, base+path, strings.NewReader(body))
-		if err != nil {
-			t.Fatal(err)
-		}
-		request.Header.Set("Authorization", "Bearer "+settings["LAPSE_API_KEYS"])
-		reply, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer reply.Body.Close()
-		answer, err := io.ReadAll(reply.Body)
-		if err != nil || reply.StatusCode/100 != 2 {
-			t.Fatalf("%s %s: %s, %v: %s", method, path, reply.Status, err, answer)
-		}
-		return string(answer)
+	delete(settings, "LAPSE_LISTEN") // The harness picks a free port.
+	options := []harness.Option{harness.WithBinary(binary), harness.Setting("DATABASE_URL", "")}
+	for name, value := range settings {
+		options = append(options, harness.Env(name, value))
 	}
-	call(http.MethodPost, "/v1/orders", `{"id": "A-1", "amount": 500, "currency": "EUR", "timeout": "50ms"}`)
-	testenv.Eventually(t, "the order to time out", func() bool {
-		return strings.Contains(call(http.MethodGet, "/v1/orders/A-1", ""), `"close_reason":"timeout"`)
-	})
+	api := harness.Start(t, options...).API
+	api.Create(harness.Due("A-1", 50*time.Millisecond)).Must(t)
+	api.AwaitTimeout("A-1")
 
-	assets := regexp.MustCompile(`"([^"]+\.(?:css|js)\b[^"]*)"`).FindAllStringSubmatch(fetchPage(t, base+"/admin/"), -1)
+	assets := regexp.MustCompile(`"([^"]+\.(?:css|js)\b[^"]*)"`).FindAllStringSubmatch(fetchPage(t, api.URL+"/admin/"), -1)
 	if len(assets) == 0 {
 		t.Error("the console's page names no style sheet or script")
 	}
 	for _, asset := range assets {
-		page, _ := url.Parse(base + "/admin/")
+		page, _ := url.Parse(api.URL + "/admin/")
 		address, err := page.Parse(asset[1])
 		if err != nil || fetchPage(t, address.String()) == "" {
 			t.Errorf("the console's %s is not served: %v", asset[1], err)
 		}
 	}
-}
-
-// startReleased runs binary in an empty directory with nothing but settings, and returns its URL.
-func startReleased(t *testing.T, binary string, settings map[string]string) string {
-	t.Helper()
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer log.Close()
-	cmd := exec.Command(binary)
-	cmd.Dir, cmd.Stderr = t.TempDir(), log
-	for name, value := range settings {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	exited, err := testenv.Spawn(cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM) // Fails only if it has exited, which is reported next.
-		if <-exited; !cmd.ProcessState.Success() {
-			t.Errorf("%v: %s", cmd.ProcessState, contentOf(t, log.Name()))
-		}
-	})
-	var match [][]byte
-	testenv.Eventually(t, "the server to listen", func() bool {
-		match = regexp.MustCompile(`url=(\S+) `).FindSubmatch(contentOf(t, log.Name()))
-		return match != nil
-	})
-	return string(match[1])
 }

@@ -20,6 +20,7 @@ type Option func(*config)
 type config struct {
 	env      map[string]string
 	database testenv.Database
+	binary   string
 }
 
 // Env sets an environment variable, or with an empty value unsets it.
@@ -36,6 +37,11 @@ func WithRedis(redis *testenv.Redis) Option { return Setting("REDIS_URL", redis.
 // WithDatabase uses db in place of a new database.
 func WithDatabase(db testenv.Database) Option {
 	return func(c *config) { c.database = db }
+}
+
+// WithBinary runs path in place of the one that [Binary] builds.
+func WithBinary(path string) Option {
+	return func(c *config) { c.binary = path }
 }
 
 // WithoutSweep leaves closing to the queue alone, so that the sweep cannot hide a fault in it.

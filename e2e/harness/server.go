@@ -66,6 +66,9 @@ func newServer(t testing.TB, options []Option) *Server {
 	for _, option := range options {
 		option(&c)
 	}
+	if c.binary == "" {
+		c.binary = Binary(t)
+	}
 	if c.database.URL == "" {
 		c.database = NewDatabase(t)
 	}
@@ -90,7 +93,7 @@ func (s *Server) Start(options ...Option) {
 // launch returns the URL that the new process listens on, or nothing if it exited instead.
 func (s *Server) launch() (url string) {
 	s.t.Helper()
-	cmd := exec.Command(Binary(s.t))
+	cmd := exec.Command(s.config.binary)
 	cmd.Dir, cmd.Env = s.Dir, s.config.environ()
 	cmd.Stdout, cmd.Stderr = &s.log, &s.log
 	earlier := len(s.Log())

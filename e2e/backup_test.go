@@ -191,24 +191,3 @@ func TestRefusedBackupLeavesNothingBehind(t *testing.T) {
 	}
 	expectMentions(t, string(contentOf(t, in("taken.db"))), "last night's")
 }
-
-func namesIn(t *testing.T, dir string) (names []string) {
-	t.Helper()
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
-}
-
-func contentOf(t *testing.T, path ...string) []byte {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(path...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}

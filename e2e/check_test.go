@@ -238,3 +238,14 @@ func TestAHoldOutlivesRedis(t *testing.T) {
 	ledger.Expect(t, harness.Paid, "A")
 	expectOneHold(t, ledger["A"], "wait")
 }
+
+func TestACheckWithNoAnswerHoldsTheOrder(t *testing.T) {
+	t.Parallel()
+	server, checks := startWithCheck(t)
+	checks.InTurn(harness.Silence, harness.WaitFor(time.Hour))
+	server.API.Create(harness.Due("A", time.Millisecond)).Must(t)
+	if order := server.API.AwaitHold("A"); order.Held.Since.Sub(order.ClosesAt) < 10*time.Second {
+		t.Errorf("the shop was not given its 10 s: %+v", order)
+	}
+	expectOneHold(t, server.API.Audit()["A"], "no_clear_answer")
+}

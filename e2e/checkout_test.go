@@ -10,13 +10,6 @@ import (
 	"lapse/internal/testenv"
 )
 
-func expectRefusal[T any](t *testing.T, reply harness.Reply[T], status int, code string) {
-	t.Helper()
-	if reply.Status != status || reply.Problem.Code != code {
-		t.Errorf("want %d %s, got %+v", status, code, reply)
-	}
-}
-
 func TestTheCountdownRunsByServerTime(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t, harness.Setting("LOG_LEVEL", "debug"))

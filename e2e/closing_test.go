@@ -10,17 +10,6 @@ import (
 	"lapse/internal/expiry"
 )
 
-// expectClosedByQueue waits, as the counters move just after the commit that they count.
-func expectClosedByQueue(t *testing.T, api *harness.Client, count int) {
-	t.Helper()
-	status := api.AwaitStatus(fmt.Sprintf("%d closes", count), func(s harness.Status) bool {
-		return s.ClosedBy.Queue+s.ClosedBy.Sweep >= count
-	})
-	if want := (harness.ClosedBy{Queue: count}); status.ClosedBy != want {
-		t.Fatalf("closed_by is %+v, want %+v", status.ClosedBy, want)
-	}
-}
-
 func TestShortOrderClosesAheadOfAnEarlierLongOne(t *testing.T) {
 	t.Parallel()
 	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {

@@ -80,3 +80,18 @@ func TestKeygenPrintsSettingsThatWork(t *testing.T) {
 	}
 	expectMentions(t, output, "viewer")
 }
+
+func TestHealthcheckTellsWhetherTheServerIsReady(t *testing.T) {
+	t.Parallel()
+	healthcheck := func(address string) ([]byte, error) {
+		cmd := exec.CommandContext(t.Context(), harness.Binary(t), "healthcheck")
+		cmd.Env = []string{"LAPSE_LISTEN=" + address}
+		return cmd.CombinedOutput()
+	}
+	if output, err := healthcheck(strings.TrimPrefix(harness.Start(t).API.URL, "http://")); err != nil {
+		t.Errorf("on a ready server: %v: %s", err, output)
+	}
+	if output, err := healthcheck(holdPort(t)); err == nil || !strings.HasPrefix(string(output), "lapse: ") {
+		t.Errorf("with no server: %v: %s", err, output)
+	}
+}

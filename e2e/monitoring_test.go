@@ -3,8 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,25 +17,6 @@ import (
 	"lapse/e2e/harness"
 	"lapse/internal/testenv"
 )
-
-func scrape(t *testing.T, server *harness.Server) string {
-	t.Helper()
-	return fetchPage(t, server.API.URL+"/metrics")
-}
-
-func fetchPage(t *testing.T, url string) string {
-	t.Helper()
-	reply, err := (&http.Client{Timeout: time.Minute}).Get(url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer reply.Body.Close()
-	body, err := io.ReadAll(reply.Body)
-	if err != nil || reply.StatusCode != http.StatusOK {
-		t.Fatalf("GET %s: %s, %v: %.200s", url, reply.Status, err, body)
-	}
-	return string(body)
-}
 
 func promtool(t *testing.T, args ...string) {
 	t.Helper()

@@ -5,9 +5,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -55,10 +53,7 @@ func TestTheREADMEShowsTheEntryInRedis(t *testing.T) {
 func followREADME(t *testing.T, heading string, server *harness.Server, redis *testenv.Redis) (output string) {
 	t.Helper()
 	testenv.Require(t, "curl", "curl")
-	readme, err := os.ReadFile(filepath.Join(harness.Root(t), "README.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	readme := contentOf(t, harness.Root(t), "README.md")
 	_, section, _ := strings.Cut(string(readme), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	commands := readerCommand.FindAllStringSubmatch(section, -1)

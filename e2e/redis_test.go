@@ -11,15 +11,20 @@ import (
 	"lapse/internal/testenv"
 )
 
-// closeEntries reads the close queue as redis-cli would show it: order ids and their scores.
-func closeEntries(t *testing.T, redis *testenv.Redis) map[string]int64 {
+func redisKeys(t *testing.T, redis *testenv.Redis, pattern string) []string {
 	t.Helper()
-	keys, err := redis.Client().Keys(t.Context(), "*:close:*").Result()
+	keys, err := redis.Client().Keys(t.Context(), pattern).Result()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return keys
+}
+
+// closeEntries reads the close queue as redis-cli would show it: order ids and their scores.
+func closeEntries(t *testing.T, redis *testenv.Redis) map[string]int64 {
+	t.Helper()
 	entries := map[string]int64{}
-	for _, key := range keys {
+	for _, key := range redisKeys(t, redis, "*:close:*") {
 		members, err := redis.Client().ZRangeWithScores(t.Context(), key, 0, -1).Result()
 		if err != nil {
 			t.Fatal(err)
@@ -53,9 +58,8 @@ func TestTheRedisScoreIsClosesAt(t *testing.T) {
 	}
 	awaitEntries(t, redis, order)
 
-	keys, err := redis.Client().Keys(t.Context(), "*").Result()
-	if err != nil || len(keys) != 1 || !regexp.MustCompile(`^shop:[^:]+:close:0$`).MatchString(keys[0]) {
-		t.Errorf("keys are %q (%v), want one shop:<deployment>:close:0", keys, err)
+	if keys := redisKeys(t, redis, "*"); len(keys) != 1 || !regexp.MustCompile(`^shop:[^:]+:close:0$`).MatchString(keys[0]) {
+		t.Errorf("keys are %q, want one shop:<deployment>:close:0", keys)
 	}
 
 	moved := api.MoveDeadline(order.ID, time.Minute).Must(t)

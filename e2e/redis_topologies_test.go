@@ -65,15 +65,6 @@ func TestTheQueueClosesOrdersAgainAfterAFailover(t *testing.T) {
 	}
 }
 
-func redisKeys(t *testing.T, redis *testenv.Redis) []string {
-	t.Helper()
-	keys, err := redis.Client().Keys(t.Context(), "*").Result()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return keys
-}
-
 func TestARollingChangeOfShardsLosesNothing(t *testing.T) {
 	t.Parallel()
 	for name, shards := range map[string]struct{ from, to string }{"up": {"2", "8"}, "down": {"8", "2"}} {
@@ -98,7 +89,7 @@ func TestARollingChangeOfShardsLosesNothing(t *testing.T) {
 			first.API.Resume()
 			first.AwaitPending(0)
 			first.API.Audit().Expect(t, harness.TimedOut, ids...)
-			testenv.Eventually(t, "Redis to be empty", func() bool { return len(redisKeys(t, redis)) == 0 })
+			testenv.Eventually(t, "Redis to be empty", func() bool { return len(redisKeys(t, redis, "*")) == 0 })
 		})
 	}
 }
@@ -109,7 +100,7 @@ func TestMovingToAnotherRedisLosesNothing(t *testing.T) {
 	server := harness.Start(t, harness.WithRedis(from), harness.WithoutSweep(), harness.Setting("REDIS_SHARDS", "4"))
 	later := server.API.Create(harness.Due("later", time.Hour)).Must(t)
 	ids := server.API.BuildBacklog("A", 100)
-	testenv.Eventually(t, "four sets", func() bool { return len(redisKeys(t, from)) == 4 })
+	testenv.Eventually(t, "four sets", func() bool { return len(redisKeys(t, from, "*")) == 4 })
 
 	server.Restart(harness.WithRedis(to))
 	server.API.Resume()

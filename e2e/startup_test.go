@@ -2,12 +2,9 @@ package e2e
 
 import (
 	"net"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -113,61 +110,5 @@ func TestNoKeysOnAnOpenAddressIsRefusedBeforeBinding(t *testing.T) {
 	for _, host := range []string{"0.0.0.0", ""} {
 		line := harness.FailToStart(t, harness.WithoutKeys(), harness.Setting("LISTEN", host+":"+port))
 		expectMentions(t, line, "LAPSE_API_KEYS")
-	}
-}
-
-func TestHealthcheckTellsWhetherTheServerIsReady(t *testing.T) {
-	t.Parallel()
-	healthcheck := func(address string) ([]byte, error) {
-		cmd := exec.CommandContext(t.Context(), harness.Binary(t), "healthcheck")
-		cmd.Env = []string{"LAPSE_LISTEN=" + address}
-		return cmd.CombinedOutput()
-	}
-	if output, err := healthcheck(strings.TrimPrefix(harness.Start(t).API.URL, "http://")); err != nil {
-		t.Errorf("on a ready server: %v: %s", err, output)
-	}
-	if output, err := healthcheck(holdPort(t)); err == nil || !strings.HasPrefix(string(output), "lapse: ") {
-		t.Errorf("with no server: %v: %s", err, output)
-	}
-}
-
-// The harness looks for its own keys in every server's log; this adds the other secrets.
-func TestSecretsStayOutOfTheLog(t *testing.T) {
-	t.Parallel()
-	const secret = "hunter2-7c41e9d05b3a86f2"
-	expectNoSecret := func(t *testing.T, log string) {
-		t.Helper()
-		if strings.Contains(log, secret) {
-			t.Error("the log holds the secret")
-		}
-	}
-	for name, password := range map[string]string{"right": secret, "wrong": "another"} {
-		t.Run(name+" Redis password", func(t *testing.T) {
-			t.Parallel()
-			redis := testenv.StartRedis(t, "--requirepass", password)
-			server := harness.Start(t, harness.Setting("REDIS_URL", "redis://:"+secret+"@"+redis.Addr()))
-			server.API.Create(harness.Due("A", time.Millisecond)).Must(t)
-			server.API.AwaitTimeout("A")
-			if got, want := server.API.Status().Queue.Reachable, password == secret; got != want {
-				t.Errorf("Redis is reachable: %t, want %t", got, want)
-			}
-			if status := server.API.WithKey(secret).Get("A").Status; status != http.StatusUnauthorized {
-				t.Errorf("a wrong key got %d", status)
-			}
-			if status := server.API.WithKey(harness.ViewerKey).Cancel("A").Status; status != http.StatusForbidden {
-				t.Errorf("a viewer's cancel got %d", status)
-			}
-			server.Stop()
-			expectNoSecret(t, server.Log())
-		})
-	}
-	address := holdPort(t)
-	for name, setting := range map[string]harness.Option{
-		"malformed Redis URL":    harness.Setting("REDIS_URL", "redis://:"+secret+"%zz@"+address),
-		"unknown Redis scheme":   harness.Setting("REDIS_URL", "reddis://:"+secret+"@"+address),
-		"unknown database":       harness.Setting("DATABASE_URL", "ledger://shop:"+secret+"@"+address+"/shop"),
-		"database without a URL": harness.Setting("DATABASE_URL", "shop:"+secret+"@tcp("+address+")/shop"),
-	} {
-		t.Run(name, func(t *testing.T) { expectNoSecret(t, harness.FailToStart(t, setting)) })
 	}
 }

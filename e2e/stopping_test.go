@@ -196,3 +196,58 @@ func TestSIGTERMAnswersAnOpenLongPoll(t *testing.T) {
 		t.Errorf("the server sat out the poll: it stopped after %s", took)
 	}
 }
+
+// Both kinds of call share this test, as it has to wait out their claims.
+func TestCallsCutOffByACrashAreMadeAgain(t *testing.T) {
+	t.Parallel()
+	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
+		shop := harness.StartShop(t)
+		shop.Webhooks.Always(harness.Silence)
+		shop.Checks.Always(harness.Silence)
+		server := harness.Start(t, queue, harness.WithWebhooks(shop.Webhooks.URL), harness.WithPaymentCheck(shop.Checks.URL))
+		server.API.Create(harness.Due("paid", time.Millisecond)).Must(t)
+		unpaid := server.API.CreateMany("unpaid", 60, time.Millisecond)
+		shop.Webhooks.Await(1)
+		shop.Checks.Await(2)
+		server.Kill()
+
+		shop.Webhooks.Always(harness.OK)
+		shop.Checks.Script(func(r harness.Request) harness.Response {
+			if r.Data.Order.ID == "paid" {
+				return harness.PaidBy("pay-1")
+			}
+			return harness.Unpaid
+		})
+		server.Start()
+		server.AwaitPending(0)
+		ledger := server.API.Audit()
+		ledger.Expect(t, harness.Paid, "paid")
+		ledger.Expect(t, harness.TimedOut, unpaid...)
+		expectDelivered(t, server.API, shop.Webhooks, server.API.Events()...)
+	})
+}
+
+func TestCatchUpLetsARetriedPaymentWin(t *testing.T) {
+	t.Parallel()
+	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
+		server := harness.Start(t, queue)
+		ids := server.API.BuildBacklog("down", 2)
+		server.Stop()
+		server.Start(harness.Setting("CATCHUP_DELAY", "1h"))
+		server.API.Resume()
+
+		server.API.AwaitTimeout(server.API.CreateMany("new", 1, 3*time.Second)[0])
+		if status := server.API.Status(); status.Overdue != 2 {
+			t.Fatalf("%d orders are overdue, want the two that fell due while Lapse was down", status.Overdue)
+		}
+		server.API.Pay(ids[0], "retried").Must(t)
+
+		server.Stop()
+		restarted := time.Now().Truncate(time.Millisecond)
+		server.Start(harness.Setting("CATCHUP_DELAY", "2s"))
+		if waited := server.API.AwaitTimeout(ids[1]).ClosedAt.Sub(restarted); waited < 2*time.Second {
+			t.Errorf("closed %v after the start", waited)
+		}
+		server.API.Audit().Expect(t, harness.Paid, ids[0])
+	})
+}

@@ -115,7 +115,7 @@ func TestTimersSurviveFLUSHALL(t *testing.T) {
 	createWithReminders(t, api, "A", "3599s")
 	api.SetTimer("A", "text", harness.NewTimer{After: "1500ms"}).Must(t)
 	api.SetTimer("A", "review", harness.NewTimer{After: "7d"}).Must(t)
-	testenv.Eventually(t, "the timer to reach Redis", func() bool { return len(redis.Client().Keys(t.Context(), "*:timer:*").Val()) > 0 })
+	testenv.Eventually(t, "the timer to reach Redis", func() bool { return len(redisKeys(t, redis, "*:timer:*")) > 0 })
 	if err := redis.Client().FlushAll(t.Context()).Err(); err != nil {
 		t.Fatal(err)
 	}

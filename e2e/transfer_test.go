@@ -42,11 +42,7 @@ func (o operator) run(args string, code int, parts ...string) string {
 	if cmd.ProcessState.ExitCode() != code || strings.Contains(string(output), "\r") {
 		o.t.Fatalf("lapse %s: %v, want exit code %d and no progress bar:\n%s", args, err, code, output)
 	}
-	for _, part := range parts {
-		if !strings.Contains(string(output), part) {
-			o.t.Errorf("lapse %s does not say %q:\n%s", args, part, output)
-		}
-	}
+	expectMentions(o.t, string(output), parts...)
 	return string(output)
 }
 

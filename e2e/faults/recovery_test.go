@@ -90,12 +90,6 @@ func (r *rig) footprint(in *instance) footprint {
 	return footprint{goroutines, in.API.Metric("go_memstats_next_gc_bytes") / 2}
 }
 
-// hangUp closes the idle connections to the shop, as each has goroutines.
-func (s *shop) hangUp() {
-	s.stop()
-	s.start()
-}
-
 // warmUp runs traffic with no fault, and returns the largest instance's footprint afterwards.
 func (r *rig) warmUp(duration time.Duration) (baseline footprint) {
 	r.traffic.start()

@@ -77,3 +77,9 @@ func (s *shop) start() {
 		s.rig.await("the shop's port to be free", func() bool { return l.proxy.Start() == nil })
 	}
 }
+
+// hangUp closes the idle connections to the shop, as each has goroutines.
+func (s *shop) hangUp() {
+	s.stop()
+	s.start()
+}

@@ -100,13 +100,13 @@ type Promise string
 
 // The promises.
 const (
-	OneWinner      Promise = "P1 one winner"
-	NeverEarly     Promise = "P2 never early"
-	NeverForgotten Promise = "P3 never forgotten"
-	OnTime         Promise = "P4 on time"
-	ToldOnce       Promise = "P5 told once"
-	NoMoneyDropped Promise = "P6 no money dropped"
-	NeverSilent    Promise = "P7 never silently stuck"
+	OneWinner      Promise = "one winner"
+	NeverEarly     Promise = "never early"
+	NeverForgotten Promise = "never forgotten"
+	OnTime         Promise = "on time"
+	ToldOnce       Promise = "told once"
+	NoMoneyDropped Promise = "no money dropped"
+	NeverSilent    Promise = "never silently stuck"
 	Linearizable   Promise = "linearizability"
 )
 

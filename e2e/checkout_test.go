@@ -25,8 +25,12 @@ func TestTheCountdownRunsByServerTime(t *testing.T) {
 		t.Errorf("got %+v for %+v", now, order)
 	}
 	api.MoveDeadline("A", time.Millisecond).Must(t)
-	time.Sleep(2 * time.Millisecond)
-	if grace := api.Countdown(token).Must(t); grace.Payable || grace.Status != "pending" || grace.RemainingMS != 0 {
+	var grace harness.Countdown
+	testenv.Eventually(t, "the server's clock to pass the deadline", func() bool {
+		grace = api.Countdown(token).Must(t)
+		return !grace.ServerTime.Before(grace.ExpiresAt)
+	})
+	if grace.Payable || grace.Status != "pending" || grace.RemainingMS != 0 {
 		t.Errorf("in the grace: %+v", grace)
 	}
 	if shown := api.WithKey(harness.ViewerKey).Get("A").Must(t).CheckoutToken; shown != "" {

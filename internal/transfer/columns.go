@@ -56,6 +56,11 @@ func key(name string) string {
 	return letters
 }
 
+func hasColumn(columns []string, name string) bool {
+	wanted := key(name)
+	return slices.ContainsFunc(columns, func(column string) bool { return key(column) == wanted })
+}
+
 func (o *Options) ignores(name string) bool {
 	return slices.ContainsFunc(o.Ignore, func(ignored string) bool { return key(ignored) == name })
 }

@@ -84,13 +84,8 @@ func (r *csvReader) finishHeader(l line, splitErr error) *LineError {
 		r.layout = newLayout(names, options)
 	}
 	for _, mapping := range options.Map {
-		if !slices.ContainsFunc(r.layout.columns, func(column string) bool { return key(column) == key(mapping.Column) }) {
+		if !hasColumn(r.layout.columns, mapping.Column) {
 			return fail("the header has no column %.40q, which the option map names", mapping.Column)
-		}
-	}
-	for _, unpaid := range options.Unpaid {
-		if unpaid.Column != "" && !slices.ContainsFunc(r.layout.statusColumns(), func(column string) bool { return key(column) == key(unpaid.Column) }) {
-			return fail("the header has no status column %.40q, which the option unpaid names", unpaid.Column)
 		}
 	}
 	switch err := r.layout.check(options); {

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,7 +20,7 @@ var (
 
 // check refuses columns that could make an order close by mistake.
 func (l layout) check(options *Options) error {
-	return cmp.Or(l.clash(), l.overlooked(options), l.sharedUnpaid(options))
+	return cmp.Or(l.clash(), l.overlooked(options), l.checkUnpaid(options))
 }
 
 // overlooked refuses a column that seems to matter, and is neither read nor ignored on purpose.
@@ -42,15 +43,24 @@ func (l layout) overlooked(options *Options) error {
 	return nil
 }
 
-// sharedUnpaid refuses one value for several columns: 1 may be open in one and paid in the next.
-func (l layout) sharedUnpaid(options *Options) error {
+// checkUnpaid holds each value of the option unpaid to exactly one column. With
+// none, paid rows would pass as open; with several, 1 may be open in one and paid in the next.
+func (l layout) checkUnpaid(options *Options) error {
 	columns := l.statusColumns()
-	bare := slices.IndexFunc(options.Unpaid, func(unpaid UnpaidValue) bool { return unpaid.Column == "" })
-	if len(columns) < 2 || bare < 0 {
-		return nil
+	for _, unpaid := range options.Unpaid {
+		switch {
+		case unpaid.Column != "":
+			if !hasColumn(columns, unpaid.Column) {
+				return fmt.Errorf("there is no status column %.40q, which the option unpaid names", unpaid.Column)
+			}
+		case len(columns) > 1:
+			return fmt.Errorf("both %.40q and %.40q give a status, so write each value of the option unpaid as COLUMN=VALUE; %.40q has no column",
+				columns[0], columns[1], unpaid.Value)
+		case len(columns) == 0 && !slices.Contains(l.fields, "paid_at"):
+			return errors.New(`the option unpaid is set, but no column gives a status; name it with the option map, as in "status=COLUMN"`)
+		}
 	}
-	return fmt.Errorf("both %.40q and %.40q give a status, so write each value of the option unpaid as COLUMN=VALUE; %.40q has no column",
-		columns[0], columns[1], options.Unpaid[bare].Value)
+	return nil
 }
 
 func (l layout) statusColumns() (columns []string) {

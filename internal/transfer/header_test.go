@@ -18,6 +18,20 @@ func TestUnpaidValuesBelongToAColumn(t *testing.T) {
 	expect(t, newLapse(t).load(file, "unpaid=OrderStatus=1,pay_status=0"), "1 0 1", `3: pay_status is "1"`)
 }
 
+// Whoever gives the option has a file with paid orders in it.
+func TestUnpaidNeedsAColumnToReadItFrom(t *testing.T) {
+	const (
+		file     = "id,amount,currency,stage\nsettled,1,USD,1\n"
+		jsonLine = `{"id":"settled","amount":1,"currency":"USD","stage":1}`
+	)
+	for _, text := range []string{file, jsonLine} {
+		expectRows(t, text, "unpaid=0", "no column gives a status")
+		expectRows(t, text, "unpaid=stage=0", `no status column "stage"`)
+		expect(t, newLapse(t).load(text, "unpaid=0&map=status=stage"), "0 0 1")
+	}
+	expect(t, newLapse(t).load("id,amount,is_paid\nopen,1,0\nsettled,1,1\n", "unpaid=0&currency=USD"), "1 0 1", `3: is_paid is "1"`)
+}
+
 func TestColumnsThatMatterAreNeverPassedOver(t *testing.T) {
 	for _, c := range []struct{ columns, field, refusal string }{
 		{"pay_at pay_date payed_at payment_at has_paid paid_amount amount_paid date_paid_gmt gmt_payment 是否支付 支付日期", "paid_at", "may show that an order is paid"}, //nolint:misspell // as shops spell it

@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,9 +9,6 @@ import (
 
 	"golang.org/x/text/width"
 )
-
-// maxIgnored bounds the names in a report.
-const maxIgnored = 100
 
 var (
 	orderFields = []string{
@@ -97,47 +93,4 @@ func statusFieldLike(name string) string {
 		return "status"
 	}
 	return ""
-}
-
-// layout is what each column of a file holds.
-type layout struct {
-	columns []string
-	fields  []string // empty where the column is ignored
-}
-
-func newLayout(columns []string, options *Options) layout {
-	l := layout{columns: columns, fields: make([]string, len(columns))}
-	for i, column := range columns {
-		l.fields[i] = options.fieldFor(column)
-	}
-	return l
-}
-
-// clash refuses two columns for one field.
-func (l layout) clash() error {
-	for i, field := range l.fields {
-		if field == "" || slices.Contains(statusFields, field) {
-			continue
-		}
-		if first := slices.Index(l.fields, field); first < i {
-			return fmt.Errorf("both %.40q and %.40q would give %s; rename or remove one", l.columns[first], l.columns[i], field)
-		}
-	}
-	return nil
-}
-
-// addIgnored adds the names that are not yet in ignored.
-func (l layout) addIgnored(ignored []string) []string {
-	for i, column := range l.columns {
-		if l.fields[i] != "" || len(ignored) == maxIgnored {
-			continue
-		}
-		if column = fmt.Sprintf("%.64s", column); column == "" {
-			column = fmt.Sprintf("column %d", i+1)
-		}
-		if !slices.Contains(ignored, column) {
-			ignored = append(ignored, column)
-		}
-	}
-	return ignored
 }

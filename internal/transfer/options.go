@@ -1,5 +1,3 @@
-// Package transfer moves orders in and out as files: CSV as SQL clients and
-// spreadsheets write it, and JSON Lines. What is ambiguous is refused, never guessed.
 package transfer
 
 import (

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"errors"
 	"fmt"
 	"hash/maphash"
 
@@ -58,4 +59,18 @@ func (r *repeats) check(line int, command order.Import) (repeated bool, err erro
 		r.full = true
 	}
 	return repeated, nil
+}
+
+// withdrawContradicted fails the unsent rows that give as open what the last row says is not.
+func withdrawContradicted(batch []entry) {
+	last := &batch[len(batch)-1]
+	found, ok := errors.AsType[*contradiction](last.fault)
+	if !ok {
+		return
+	}
+	for i := range batch {
+		if e := &batch[i]; e.fault == nil && e.command.ID == found.id {
+			e.fault = fmt.Errorf("id: %q is also on line %d, where %s", found.id, last.line, found.evidence)
+		}
+	}
 }

@@ -16,6 +16,10 @@ import (
 	"lapse/internal/order"
 )
 
+const maxColumns = 2000
+
+var errTooWide = fmt.Errorf("the row has more than %d columns", maxColumns)
+
 // row is one order as the file has it.
 type row struct {
 	line     int // where it starts

@@ -8,6 +8,39 @@ import (
 	"slices"
 )
 
+// maxIgnored bounds the names in a report.
+const maxIgnored = 100
+
+// layout is what each column of a file holds.
+type layout struct {
+	columns []string
+	fields  []string // empty where the column is ignored
+}
+
+func newLayout(columns []string, options *Options) layout {
+	l := layout{columns: columns, fields: make([]string, len(columns))}
+	for i, column := range columns {
+		l.fields[i] = options.fieldFor(column)
+	}
+	return l
+}
+
+// addIgnored adds the names that are not yet in ignored.
+func (l layout) addIgnored(ignored []string) []string {
+	for i, column := range l.columns {
+		if l.fields[i] != "" || len(ignored) == maxIgnored {
+			continue
+		}
+		if column = fmt.Sprintf("%.64s", column); column == "" {
+			column = fmt.Sprintf("column %d", i+1)
+		}
+		if !slices.Contains(ignored, column) {
+			ignored = append(ignored, column)
+		}
+	}
+	return ignored
+}
+
 // These match a name's key. What such a column means is too unsure to read it, and too grave to pass over.
 var (
 	aboutPayment = regexp.MustCompile(`(?:^|[^n]|[^u]n)pa(?:id|yed)|^(?:is)?unpaid$|^(?:has|is|gmt)pay(?:ment)?$|(?:date|time)(?:of)?pay(?:ment)?(?:utc|gmt)?$|` +
@@ -21,6 +54,19 @@ var (
 // check refuses columns that could make an order close by mistake.
 func (l layout) check(options *Options) error {
 	return cmp.Or(l.clash(), l.overlooked(options), l.checkUnpaid(options))
+}
+
+// clash refuses two columns for one field.
+func (l layout) clash() error {
+	for i, field := range l.fields {
+		if field == "" || slices.Contains(statusFields, field) {
+			continue
+		}
+		if first := slices.Index(l.fields, field); first < i {
+			return fmt.Errorf("both %.40q and %.40q would give %s; rename or remove one", l.columns[first], l.columns[i], field)
+		}
+	}
+	return nil
 }
 
 // overlooked refuses a column that seems to matter, and is neither read nor ignored on purpose.

@@ -1,0 +1,99 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"lapse/internal/order"
+)
+
+// Batches are short, so that closing and checkout get their turns.
+const (
+	batchRows  = 500
+	batchBytes = 1 << 20
+)
+
+// entry is a row on its way to the database.
+type entry struct {
+	line     int
+	command  order.Import
+	repeated bool
+	fault    error
+}
+
+// parser turns rows into entries, and notes what is odd about the file as a whole.
+type parser struct {
+	rows    rowReader
+	options *Options
+	repeats *repeats
+
+	sawDecimals         bool
+	longIDs, zeroedTail int
+}
+
+// feed returns the error that ended the file, and its line.
+func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, err error) {
+	for err == nil {
+		batch := make([]entry, 0, batchRows)
+		for size := 0; err == nil && len(batch) < batchRows && size < batchBytes; {
+			var r row
+			r, err = p.rows.next()
+			if line, size = r.line, size+r.size; err == nil {
+				batch = append(batch, p.parse(r))
+				withdrawContradicted(batch)
+			}
+		}
+		if len(batch) > 0 {
+			select {
+			case batches <- batch:
+			case <-ctx.Done():
+				return batch[0].line, ctx.Err()
+			}
+		}
+	}
+	return line, err
+}
+
+func (p *parser) parse(r row) entry {
+	e := entry{line: r.line}
+	if e.command, e.fault = r.command(p.options); e.fault != nil {
+		p.sawDecimals = p.sawDecimals || errors.Is(e.fault, errNotMinor)
+		return e
+	}
+	const spreadsheetDigits = 15
+	if id := e.command.ID; len(id) > spreadsheetDigits && strings.Trim(id, "0123456789") == "" {
+		if p.longIDs++; strings.Trim(id[spreadsheetDigits:], "0") == "" {
+			p.zeroedTail++
+		}
+	}
+	e.repeated, e.fault = p.repeats.check(r.line, e.command)
+	return e
+}
+
+func (p *parser) warn(report *Report, charset charset) {
+	report.Warnings, report.Doubts = []string{}, []Doubt{}
+	warn := func(text string) { report.Warnings = append(report.Warnings, text) }
+	doubt := func(kind Doubt, text string) {
+		if report.Created > 0 {
+			report.Doubts = append(report.Doubts, kind)
+			warn(text)
+		}
+	}
+	if charset.guess != "" {
+		warn(fmt.Sprintf("The file was read as GB18030, which gives %.20q. If that is wrong, %s.", charset.guess, encodingHint))
+	}
+	if p.sawDecimals {
+		doubt(MajorAmounts, "Some amounts have decimals, so the others may be in major units too. They were read as minor units; the option amounts says which they are.")
+	}
+	if p.repeats.contradicted {
+		doubt(ContradictedRows, "Some ids come as open and later as paid or closed, so the file may be a history of orders rather than a list of open ones.")
+	}
+	if p.longIDs > 2 && p.zeroedTail == p.longIDs {
+		doubt(RoundedIDs, "Every long id has only zeros after its 15th digit, as if a spreadsheet had rounded it.")
+	}
+	if p.repeats.full && report.DryRun {
+		warn(fmt.Sprintf("A dry run finds repeats of the first %d ids only.", maxRemembered))
+	}
+}

@@ -46,6 +46,7 @@ func (o *Options) minorUnits(c cell, currency string) (string, error) {
 	case mark == ',' || point == nil:
 		parts = comma
 	case comma != nil && point[2] != comma[2] && (places != len(point[2]) || places == 0):
+		// 1,234 and 1.234 read both ways. Only a currency with three decimals settles the latter.
 		return "", errors.New("could have a decimal mark or a thousands separator; set the option decimal to point or comma")
 	}
 	if parts == nil {

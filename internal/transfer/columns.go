@@ -52,26 +52,24 @@ func key(name string) string {
 	return letters
 }
 
-func hasColumn(columns []string, name string) bool {
-	wanted := key(name)
-	return slices.ContainsFunc(columns, func(column string) bool { return key(column) == wanted })
-}
+func sameName(a, b string) bool { return key(a) == key(b) }
 
-func (o *Options) ignores(name string) bool {
-	return slices.ContainsFunc(o.Ignore, func(ignored string) bool { return key(ignored) == name })
+func hasColumn(columns []string, name string) bool {
+	return slices.ContainsFunc(columns, func(column string) bool { return sameName(column, name) })
 }
 
 // fieldFor is empty for a column that is ignored.
 func (o *Options) fieldFor(column string) string {
-	name := key(column)
-	if o.ignores(name) {
+	if hasColumn(o.Ignore, column) {
 		return ""
 	}
+	name := key(column)
 	field := cmp.Or(fieldsByKey[name], statusFieldLike(name))
 	for _, mapping := range o.Map {
 		if key(mapping.Column) == name {
 			return mapping.Field
 		}
+		// A mapped column takes the place of the one that has the field's own name.
 		if mapping.Field == field && !slices.Contains(statusFields, field) {
 			field = ""
 		}

@@ -41,7 +41,7 @@ func (r *csvReader) next() (row, error) {
 		case !slices.ContainsFunc(texts, func(text string) bool { return text != "" }), slices.Equal(texts, r.layout.columns):
 			continue
 		case r.looksLikeHeader(texts):
-			if !slices.EqualFunc(texts, r.layout.columns, func(a, b string) bool { return key(a) == key(b) }) {
+			if !slices.EqualFunc(texts, r.layout.columns, sameName) {
 				return found, errNewHeader
 			}
 			continue

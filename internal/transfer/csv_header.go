@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // maxTitleRows is how many filled lines may stand above the header.
@@ -18,16 +17,15 @@ func newCSVReader(lines *lineReader, first line, options *Options) (*csvReader, 
 		for _, separator := range []byte(",;\t") {
 			r := &csvReader{lines: lines, separator: separator, options: options}
 			// One line only, so that a stray quote in a title cannot swallow the header.
-			names, err := r.split(l.text, func() (string, error) { return "", io.EOF })
+			names, splitErr := r.split(l.text, func() (string, error) { return "", io.EOF })
 			r.layout = newLayout(names, options)
-			if r.has("id") && r.has("amount") {
-				return r, r.finishHeader(l, err)
+			if r.layout.has("id") && r.layout.has("amount") {
+				if err := r.finishHeader(l, splitErr != nil); err != nil {
+					return nil, &LineError{l.number, err.Error()}
+				}
+				return r, nil
 			}
-			score := len(names)
-			for _, field := range r.layout.fields {
-				score += min(len(field), 1) * maxColumns
-			}
-			if score > closestScore {
+			if score := headerScore(r.layout); score > closestScore {
 				closest, closestLine, closestScore = r.layout, l.number, score
 			}
 		}
@@ -38,42 +36,54 @@ func newCSVReader(lines *lineReader, first line, options *Options) (*csvReader, 
 			return nil, &LineError{lines.number + 1, err.Error()}
 		}
 	}
+	return nil, &LineError{closestLine, noHeaderMessage(closest, lines.charset)}
+}
+
+// headerScore ranks the lines that might have been meant as the header: by known columns, and then by width.
+func headerScore(l layout) int {
+	score := len(l.columns)
+	for _, field := range l.fields {
+		if field != "" {
+			score += maxColumns
+		}
+	}
+	return score
+}
+
+func noHeaderMessage(closest layout, charset charset) string {
 	missing := "id"
-	if slices.Contains(closest.fields, missing) {
+	if closest.has(missing) {
 		missing = "amount"
 	}
 	message := fmt.Sprintf(`no header names the column %[1]s; this line has %.300[2]s; name the right one with the option map, as in "%[1]s=COLUMN"`,
 		missing, fmt.Sprintf("%.40q", closest.columns))
-	if lines.charset.name == unknownEncoding {
+	if charset.name == unknownEncoding {
 		message += ", and " + encodingHint
 	}
-	return nil, &LineError{closestLine, message}
+	return message
 }
 
-func (r *csvReader) has(field string) bool { return slices.Contains(r.layout.fields, field) }
-
-func (r *csvReader) finishHeader(l line, splitErr error) *LineError {
-	options := r.options
-	fail := func(format string, args ...any) *LineError { return &LineError{l.number, fmt.Sprintf(format, args...)} }
-	if splitErr != nil {
-		names, err := r.splitFrom(&l, func(string) {})
+// finishHeader reads the rest of a header that spans lines, and checks it against the options.
+func (r *csvReader) finishHeader(first line, unfinished bool) error {
+	if unfinished {
+		names, err := r.splitFrom(&first, func(string) {})
 		if err != nil {
-			return fail("in the header, %v", err)
+			return fmt.Errorf("in the header, %w", err)
 		}
-		r.layout = newLayout(names, options)
+		r.layout = newLayout(names, r.options)
 	}
-	for _, mapping := range options.Map {
+	for _, mapping := range r.options.Map {
 		if !hasColumn(r.layout.columns, mapping.Column) {
-			return fail("the header has no column %.40q, which the option map names", mapping.Column)
+			return fmt.Errorf("the header has no column %.40q, which the option map names", mapping.Column)
 		}
 	}
-	switch err := r.layout.check(options); {
+	switch err := r.layout.check(r.options); {
 	case err != nil:
-		return fail("%v", err)
-	case l.doubtful:
-		return fail("the header cannot be decoded with certainty; " + encodingHint)
-	case !r.has("currency") && options.Currency == "":
-		return fail("the header has no column currency; give one for all rows with the option currency, or name the column with map")
+		return err
+	case first.doubtful:
+		return errors.New("the header cannot be decoded with certainty; " + encodingHint)
+	case !r.layout.has("currency") && r.options.Currency == "":
+		return errors.New("the header has no column currency; give one for all rows with the option currency, or name the column with map")
 	}
 	return nil
 }

@@ -44,9 +44,11 @@ func (r *csvReader) split(text string, more func() (string, error)) ([]string, e
 		if bare = strings.TrimSpace(bare); quoted && bare != "" {
 			return fields, errAfterQuote
 		}
-		if fields, text = append(fields, strings.TrimSpace(content)+bare), rest; !found {
+		fields = append(fields, strings.TrimSpace(content)+bare)
+		if !found {
 			return fields, nil
 		}
+		text = rest
 	}
 	return fields, errTooWide
 }

@@ -10,10 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -32,33 +30,27 @@ type charset struct {
 
 const unknownEncoding = "unknown"
 
-func newLineReader(body io.Reader, named encoding.Encoding) (*lineReader, error) {
-	r := &lineReader{in: bufio.NewReaderSize(&upload{body: body}, lookAhead)}
-	head, _ := r.in.Peek(4) // an error comes again with the first line
-	start := string(head)
+// markedEncoding reads a file's first four bytes. It is nil if they show no encoding.
+func markedEncoding(start string) (encoding.Encoding, error) {
+	zerosAt := func(i, j int) bool { return len(start) == 4 && start[i] == 0 && start[j] == 0 }
 	switch {
-	case start == "PK\x03\x04", start == "\xd0\xcf\x11\xe0", strings.HasPrefix(start, "\x1f\x8b"):
+	case start == "PK\x03\x04", start == "\xd0\xcf\x11\xe0", strings.HasPrefix(start, "\x1f\x8b"): // zip, xls, gzip
 		return nil, errors.New("this is a workbook or an archive; save or unpack it as CSV")
 	case start == "\xff\xfe\x00\x00", start == "\x00\x00\xfe\xff":
 		return nil, errors.New("this is UTF-32; save it as UTF-8")
 	case strings.HasPrefix(start, byteOrderMark):
-		named = unicode.UTF8
+		return unicode.UTF8, nil
 	case start == "\x84\x31\x95\x33":
-		named = simplifiedchinese.GB18030
-	case strings.HasPrefix(start, "\xff\xfe"), len(head) == 4 && head[1] == 0 && head[3] == 0:
-		named = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case strings.HasPrefix(start, "\xfe\xff"), len(head) == 4 && head[0] == 0 && head[2] == 0:
-		named = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+		return simplifiedchinese.GB18030, nil
+	case strings.HasPrefix(start, "\xff\xfe"), zerosAt(1, 3):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
+	case strings.HasPrefix(start, "\xfe\xff"), zerosAt(0, 2):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
 	}
-	if named != nil {
-		r.charset.name, _ = htmlindex.Name(named)
-	}
-	if named != nil && named != unicode.UTF8 {
-		r.in, r.charset.lossy = bufio.NewReader(transform.NewReader(r.in, named.NewDecoder())), true
-	}
-	return r, nil
+	return nil, nil
 }
 
+// decode looks ahead in rest if this line is the one that settles the encoding.
 func (c *charset) decode(raw []byte, rest *bufio.Reader) (text string, doubtful bool) {
 	if text = string(raw); isASCII(text) {
 		return text, false

@@ -4,7 +4,9 @@ import (
 	"unicode/utf8"
 )
 
-// guessEncoding asks for more than validity: most Windows-1252 is valid
+// guessEncoding tells UTF-8 from GB18030, and gives up on all else. x/text only
+// decodes, and a detector that names the likeliest encoding would now and then
+// change an id. Validity is not enough either: most Windows-1252 is valid
 // GB18030, and a little Chinese can be valid UTF-8.
 func guessEncoding(sample []byte) string {
 	switch valid, chinese := utf8.Valid(sample), readsAsChinese(sample); {
@@ -33,21 +35,31 @@ func readsAsChinese(sample []byte) bool {
 		switch {
 		case lead < utf8.RuneSelf:
 			continue
-		case isDigit(trail) && at(i+2) > utf8.RuneSelf && isDigit(at(i+3)):
+		case isDigit(trail) && at(i+2) > utf8.RuneSelf && isDigit(at(i+3)): // a four-byte character
 			i += 3
 			continue
-		case trail < 0x40:
+		case trail < 0x40: // no second byte is this low
 			return false
-		case trail < 0xA1 || lead < 0xA1 || lead > 0xD7 || lead > 0xA3 && lead < 0xB0,
-			isLetter(at(i-1)) && at(i+2) < utf8.RuneSelf, isLetter(at(i+2)) && at(i-1) < utf8.RuneSelf:
+		case !isEveryday(lead, trail), touchesLatin(at(i-1), at(i+2)):
 			odd++
 		default:
 			everyday++
-			distinct[[2]byte{lead, trail}], pastKorean = true, pastKorean || lead > lastKoreanRow
+			distinct[[2]byte{lead, trail}] = true
+			pastKorean = pastKorean || lead > lastKoreanRow
 		}
 		i++
 	}
 	return everyday > 2*odd && (pastKorean || len(distinct) < enoughToTell)
+}
+
+// isEveryday is true of GB2312's punctuation and full-width forms, and its first level of characters.
+func isEveryday(lead, trail byte) bool {
+	return trail >= 0xA1 && (lead >= 0xA1 && lead <= 0xA3 || lead >= 0xB0 && lead <= 0xD7)
+}
+
+// touchesLatin is true of a character that stands alone, next to a Latin letter.
+func touchesLatin(before, after byte) bool {
+	return isLetter(before) && after < utf8.RuneSelf || isLetter(after) && before < utf8.RuneSelf
 }
 
 // surelyUTF8 looks for what other encodings hardly ever form by chance: a

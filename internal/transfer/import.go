@@ -1,5 +1,8 @@
 // Package transfer moves orders in and out as files: CSV as SQL clients and
 // spreadsheets write it, and JSON Lines. What is ambiguous is refused, never guessed.
+//
+// An import passes through [lineReader] (bytes to decoded lines), a [rowReader]
+// (lines to cells, under a [layout]) and [parser] (cells to batches of commands).
 package transfer
 
 import (
@@ -74,7 +77,8 @@ func (r *Report) add(batch []entry, results []order.Result) error {
 			continue
 		}
 		result := &results[0]
-		switch results = results[1:]; {
+		results = results[1:]
+		switch {
 		case result.Err != nil:
 			return result.Err
 		case result.Refusal != nil:

@@ -16,7 +16,7 @@ type jsonReader struct {
 	options *Options
 	first   *line  // already read, to tell the format
 	layout  layout // of the last row, which the next mostly shares
-	unfit   error
+	unfit   error  // why that layout is refused
 	unused  []string
 }
 

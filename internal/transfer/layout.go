@@ -25,6 +25,8 @@ func newLayout(columns []string, options *Options) layout {
 	return l
 }
 
+func (l layout) has(field string) bool { return slices.Contains(l.fields, field) }
+
 // addIgnored adds the names that are not yet in ignored.
 func (l layout) addIgnored(ignored []string) []string {
 	for i, column := range l.columns {
@@ -71,13 +73,13 @@ func (l layout) clash() error {
 
 // overlooked refuses a column that seems to matter, and is neither read nor ignored on purpose.
 func (l layout) overlooked(options *Options) error {
-	hasDeadline := slices.Contains(l.fields, "expires_at") || slices.Contains(l.fields, "timeout")
+	hasDeadline := l.has("expires_at") || l.has("timeout")
 	for i, column := range l.columns {
 		if l.fields[i] != "" {
 			continue
 		}
 		switch name := key(column); {
-		case options.ignores(name):
+		case hasColumn(options.Ignore, column):
 		case aboutPayment.MatchString(name):
 			return fmt.Errorf(`the column %.40[1]q may show that an order is paid; read it with the option map, as in "paid_at=%.40[1]s", `+
 				"or name it in the option ignore", column)
@@ -102,7 +104,7 @@ func (l layout) checkUnpaid(options *Options) error {
 		case len(columns) > 1:
 			return fmt.Errorf("both %.40q and %.40q give a status, so write each value of the option unpaid as COLUMN=VALUE; %.40q has no column",
 				columns[0], columns[1], unpaid.Value)
-		case len(columns) == 0 && !slices.Contains(l.fields, "paid_at"):
+		case len(columns) == 0 && !l.has("paid_at"):
 			return errors.New(`the option unpaid is set, but no column gives a status; name it with the option map, as in "status=COLUMN"`)
 		}
 	}

@@ -3,10 +3,16 @@ package transfer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -27,7 +33,8 @@ type line struct {
 }
 
 // lineReader splits at LF, CRLF or CR. It returns a last line that has no end
-// only if the file is known to be whole.
+// only if the file is known to be whole: bufio.Scanner returns one after any
+// error, and an amount of 12900 that broke off would be imported as 129.
 type lineReader struct {
 	in      *bufio.Reader
 	charset charset
@@ -36,21 +43,24 @@ type lineReader struct {
 	afterCR bool
 }
 
-// upload repeats its first error, which bufio would report once and forget.
-type upload struct {
-	body io.Reader
-	err  error
-}
-
-var errBrokenOff = errors.New("the upload broke off or stalled")
-
-func (u *upload) Read(p []byte) (n int, err error) {
-	if u.err == nil {
-		if n, u.err = u.body.Read(p); u.err != nil && !errors.Is(u.err, io.EOF) {
-			u.err = errBrokenOff
-		}
+// newLineReader decodes by the file's own mark, or else by named, which may be nil.
+func newLineReader(body io.Reader, named encoding.Encoding) (*lineReader, error) {
+	r := &lineReader{in: bufio.NewReaderSize(&upload{body: body}, lookAhead)}
+	start, _ := r.in.Peek(4) // an error comes again with the first line
+	marked, err := markedEncoding(string(start))
+	if err != nil {
+		return nil, err
 	}
-	return n, u.err
+	known := cmp.Or(marked, named)
+	if known == nil {
+		return r, nil
+	}
+	r.charset.name, _ = htmlindex.Name(known)
+	if known != unicode.UTF8 {
+		r.in = bufio.NewReader(transform.NewReader(r.in, known.NewDecoder()))
+		r.charset.lossy = true
+	}
+	return r, nil
 }
 
 func (r *lineReader) next() (line, error) {
@@ -76,7 +86,8 @@ func (r *lineReader) readRaw() error {
 		}
 		chunk, _ := r.in.Peek(r.in.Buffered())
 		skipLF := r.afterCR && chunk[0] == '\n'
-		if r.afterCR = false; skipLF {
+		r.afterCR = false
+		if skipLF {
 			_, _ = r.in.Discard(1)
 			continue
 		}
@@ -102,4 +113,21 @@ func (r *lineReader) nextFilled() (line, error) {
 			return l, err
 		}
 	}
+}
+
+// upload repeats its first error, which bufio would report once and forget.
+type upload struct {
+	body io.Reader
+	err  error
+}
+
+var errBrokenOff = errors.New("the upload broke off or stalled")
+
+func (u *upload) Read(p []byte) (n int, err error) {
+	if u.err == nil {
+		if n, u.err = u.body.Read(p); u.err != nil && !errors.Is(u.err, io.EOF) {
+			u.err = errBrokenOff
+		}
+	}
+	return n, u.err
 }

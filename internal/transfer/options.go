@@ -98,7 +98,7 @@ func parseMappings(text string) (mappings []Mapping, err error) {
 			return nil, fmt.Errorf(`has %.40q; each must be FIELD=COLUMN, such as "id=Order No", and the fields are %s`,
 				item, strings.Join(slices.Concat(orderFields, statusFields), ", "))
 		}
-		if slices.ContainsFunc(mappings, func(m Mapping) bool { return key(m.Column) == key(mapping.Column) }) {
+		if slices.ContainsFunc(mappings, func(m Mapping) bool { return sameName(m.Column, mapping.Column) }) {
 			return nil, fmt.Errorf("names the column %.40q twice", mapping.Column)
 		}
 		mappings = append(mappings, mapping)

@@ -40,7 +40,8 @@ func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, er
 		for size := 0; err == nil && len(batch) < batchRows && size < batchBytes; {
 			var r row
 			r, err = p.rows.next()
-			if line, size = r.line, size+r.size; err == nil {
+			line, size = r.line, size+r.size
+			if err == nil {
 				batch = append(batch, p.parse(r))
 				withdrawContradicted(batch)
 			}
@@ -64,7 +65,8 @@ func (p *parser) parse(r row) entry {
 	}
 	const spreadsheetDigits = 15
 	if id := e.command.ID; len(id) > spreadsheetDigits && strings.Trim(id, "0123456789") == "" {
-		if p.longIDs++; strings.Trim(id[spreadsheetDigits:], "0") == "" {
+		p.longIDs++
+		if strings.Trim(id[spreadsheetDigits:], "0") == "" {
 			p.zeroedTail++
 		}
 	}

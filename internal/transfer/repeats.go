@@ -41,7 +41,8 @@ func newRepeats() *repeats { return &repeats{seed: maphash.MakeSeed(), seen: map
 // check reports whether the same row came earlier, and refuses another with its id.
 func (r *repeats) check(line int, command order.Import) (repeated bool, err error) {
 	id, digest := maphash.String(r.seed, command.ID), uint32(maphash.Comparable(r.seed, command.Digest()))
-	if digest &^= openBit; command.Status == order.Pending {
+	digest &^= openBit
+	if command.Status == order.Pending {
 		digest |= openBit
 	}
 	first, repeated := r.seen[id]

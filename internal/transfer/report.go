@@ -39,7 +39,8 @@ type LineError struct {
 }
 
 func (r *Report) fail(line int, cause error) {
-	if r.Failed++; len(r.Errors) < MaxErrors {
+	r.Failed++
+	if len(r.Errors) < MaxErrors {
 		r.Errors = append(r.Errors, LineError{line, cause.Error()})
 	}
 }

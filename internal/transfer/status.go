@@ -38,11 +38,12 @@ func (o *Options) statusFrom(field, column string, c cell) (order.Status, error)
 	}
 	listed := false
 	for _, unpaid := range o.Unpaid {
-		if unpaid.Column != "" && key(unpaid.Column) != key(column) {
+		if unpaid.Column != "" && !sameName(unpaid.Column, column) {
 			continue
 		}
+		listed = true
 		// Not by key, which would take -1 for 1.
-		if listed = true; strings.EqualFold(unpaid.Value, c.text) {
+		if strings.EqualFold(unpaid.Value, c.text) {
 			return order.Pending, nil
 		}
 	}

@@ -35,6 +35,7 @@ func (o *Options) instant(text string) (string, error) {
 	if len(text) > maxTimeBytes {
 		return "", errors.New("is not a time" + goodTime)
 	}
+	// time.Parse also lets through a one-digit hour and a decimal comma, which RFC 3339 does not have.
 	if _, err := time.Parse(time.RFC3339, text); err == nil && text[len("2006-01-02T15")] == ':' && !strings.Contains(text, ",") {
 		return text, nil
 	}

@@ -20,11 +20,8 @@ func ParseSchedule(spec string) (cron.Schedule, error) {
 		return nil, errors.New("a time zone must be followed by a space and a schedule")
 	}
 	const fields = cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor
-	var schedule cron.Schedule
-	if err := catchPanic(func() (err error) {
-		schedule, err = cron.NewParser(fields).Parse(spec)
-		return err
-	}); err != nil {
+	schedule, err := cron.NewParser(fields).Parse(spec)
+	if err != nil {
 		return nil, fmt.Errorf("not a cron spec: %w", err)
 	}
 

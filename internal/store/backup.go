@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Neither takes the server's lock, and neither can change its file.
+// backupOptions opens a file read-only, so that a backup cannot change the server's.
 const backupOptions = "mode=ro&_busy_timeout=5000"
 
 // sqliteSidecars end the names of files that SQLite takes for part of the database beside them.

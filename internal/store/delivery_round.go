@@ -67,6 +67,7 @@ func (s *Store) DeliveryRound(ctx context.Context, round order.DeliveryRound) ([
 	return claims, nil
 }
 
+// recordResults drops a result whose claim has since been taken over, or recorded already.
 func (s *Store) recordResults(tx *gorm.DB, cursor *deliveryCursorRow, results []order.DeliveryResult) error {
 	if len(results) == 0 {
 		return nil
@@ -96,6 +97,7 @@ func (s *Store) recordResults(tx *gorm.DB, cursor *deliveryCursorRow, results []
 	return insert(s, tx.Clauses(clause.OnConflict{UpdateAll: true}).Session(&gorm.Session{}), held)
 }
 
+// bringForward makes due what failed in an outage that has ended, as far as Retry-After allows.
 func (s *Store) bringForward(tx *gorm.DB, outageBegan, now order.Time) error {
 	if outageBegan == 0 {
 		return nil

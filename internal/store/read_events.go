@@ -10,9 +10,6 @@ import (
 	"lapse/internal/order"
 )
 
-// feedScanLimit bounds how far one filtered read searches.
-const feedScanLimit = 50_000
-
 // wholeEventRow adds the parts of the order that events do not copy.
 type wholeEventRow struct {
 	Row        eventRow `gorm:"embedded"`
@@ -60,56 +57,4 @@ func (s *Store) Timeline(ctx context.Context, orderID string, paging order.Pagin
 		return requireOrder(db, orderID)
 	})
 	return order.PageOf(events, paging, func(e *order.Event) order.Cursor { return order.Cursor{Number: e.Position} }), err
-}
-
-// Feed reads all orders' events in commit order.
-func (s *Store) Feed(ctx context.Context, q order.FeedQuery) (page order.FeedPage, err error) {
-	err = s.read(ctx, func(db *gorm.DB) error {
-		var control controlRow
-		if err := db.Take(&control).Error; err != nil {
-			return err
-		}
-		after, err := control.feedStart(q.After)
-		if err != nil {
-			return err
-		}
-		// Every position up to the head is committed, so moving past it skips nothing.
-		page.Next = min(control.FeedHead, after+feedScanLimit)
-		query := db.Where("position > ? AND position <= ?", after, page.Next).Limit(q.Limit)
-		if len(q.Types) > 0 {
-			query = query.Where("type IN ?", q.Types)
-		}
-		if page.Events, err = findEvents(query); err != nil {
-			return err
-		}
-		if len(page.Events) == q.Limit {
-			page.Next = page.Events[q.Limit-1].Position
-		}
-		page.More = page.Next < control.FeedHead
-		if int64(len(page.Events)) == page.Next-after || q.After == nil {
-			return nil
-		}
-		// A gap is the filter's, unless retention has just passed the cursor.
-		if err := db.Take(&control).Error; err != nil {
-			return err
-		}
-		_, err = control.feedStart(q.After)
-		return err
-	})
-	return page, err
-}
-
-func (c *controlRow) feedStart(after *int64) (int64, error) {
-	switch {
-	case after == nil:
-		return c.PrunedThrough, nil
-	case *after > c.FeedHead:
-		return 0, order.Invalid("after", "is ahead of the feed; it comes from another database, or this one was restored from a backup")
-	case *after < c.PrunedThrough:
-		return 0, &order.Refusal{
-			Code:    order.CodeCursorExpired,
-			Message: "Events after this cursor have been deleted by retention. Leave out the cursor to start at the point from which the feed is whole.",
-		}
-	}
-	return *after, nil
 }

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"encoding/json"
-	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -51,50 +50,6 @@ func TestErasureLeavesNothingPersonal(t *testing.T) {
 		f.must(f.orders.EraseOrder(f.Context(), "a", order.ByAdmin))
 		if left := everything("a"); strings.Contains(left, "private") {
 			f.Errorf("an old revision is left: %s", left)
-		}
-	})
-}
-
-func TestRetentionSparesWhatIsStillAlive(t *testing.T) {
-	conform(t, func(f fixture) {
-		cancel := func(id string) order.Command { return order.Cancel{ID: id} }
-		f.createOrders(250)
-		f.commit(each(250, cancel)...)
-		done := create("done")
-		done.Metadata, done.RemindBefore = `{"a":1}`, []order.Reminder{{Label: "1m", Before: time.Minute}}
-		f.commit(done, order.Pay{ID: "done", PaymentID: "p"}, create("pending"), create("recent"),
-			create("timer"), cancel("timer"), order.SetTimer{ID: "timer", Name: "t", When: order.When{After: time.Hour}},
-			create("flagged"), cancel("flagged"), order.Pay{ID: "flagged", PaymentID: "p"})
-		told := f.notifying(order.OrderClosed)
-		told.commit(create("delivered"), cancel("delivered"), create("failed"), cancel("failed"), create("waiting"), cancel("waiting"))
-		claims := f.round(claiming(2), "delivered", "failed")
-		f.record(f.attempted(claims[0], order.DeliveryDelivered, 0), f.attempted(claims[1], order.DeliveryFailed, 0))
-		cutoff := told.commit(create("owed"), cancel("owed"))[1].Order.UpdatedAt + 1
-		f.waitUntil(cutoff)
-		f.commit(cancel("recent"))
-
-		if pruned, err := f.Prune(f.Context(), cutoff); pruned != 252 || err != nil {
-			f.Fatalf("pruned %d, %v", pruned, err)
-		}
-		for _, id := range []string{"pending", "recent", "timer", "flagged", "failed", "waiting", "owed"} {
-			_, err := f.Order(f.Context(), id)
-			f.must(err)
-		}
-
-		_, err := f.Feed(f.Context(), order.FeedQuery{After: new(claims[0].Position - 1), Limit: 1})
-		if refusal, ok := errors.AsType[*order.Refusal](err); !ok || refusal.Code != order.CodeCursorExpired {
-			f.Errorf("a cursor before deleted events gave %v", err)
-		}
-		if page, err := f.Feed(f.Context(), order.FeedQuery{Limit: 1}); err != nil || page.Events[0].Position != claims[0].Position+1 {
-			f.Errorf("the feed starts with %+v, %v", page, err)
-		}
-
-		// Anything left of the old order would clash with the new one, or show in it.
-		if again := f.commit(done, order.Pay{ID: "done", PaymentID: "p"}); !again[1].Changed() {
-			f.Error("the old payment is still there")
-		}
-		if timeline, err := f.Timeline(f.Context(), "done", order.Paging{Limit: 9}); err != nil || len(timeline.Data) != 2 {
-			f.Errorf("the timeline is %+v, %v", timeline, err)
 		}
 	})
 }

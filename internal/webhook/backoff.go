@@ -19,7 +19,8 @@ const (
 )
 
 // backoff tells an endpoint that fails everything from events that fail alone,
-// and paces the probes while it does.
+// and paces the probes while it does. A stock circuit breaker would count both
+// alike and probe with whatever comes next, so a few bad events could hold back all others.
 type backoff struct {
 	longestGap time.Duration
 
@@ -73,20 +74,27 @@ func (b *backoff) failed(c *call, now order.Time) {
 			b.probed(now)
 		}
 	case c.unreachable || !c.claim.Tried:
-		if b.streak++; b.streak == 1 || began < b.began {
-			b.began = began
+		if tooLong := b.extendStreak(began, now); tooLong || c.unreachable {
+			b.failing, b.gap = true, min(firstProbeGap, b.longestGap)
+			b.probed(now)
 		}
-		if now.Sub(b.recovered) > relapseWindow {
-			b.tolerance = leastTolerance
-		}
-		if b.streak >= b.tolerance {
-			b.tolerance = min(2*b.tolerance, mostTolerance)
-		} else if !c.unreachable {
-			return
-		}
-		b.failing, b.gap = true, min(firstProbeGap, b.longestGap)
-		b.probed(now)
 	}
+}
+
+// extendStreak counts a failure, and reports whether the endpoint is now taken to be at fault.
+func (b *backoff) extendStreak(began, now order.Time) bool {
+	b.streak++
+	if b.streak == 1 || began < b.began {
+		b.began = began
+	}
+	if now.Sub(b.recovered) > relapseWindow {
+		b.tolerance = leastTolerance
+	}
+	if b.streak < b.tolerance {
+		return false
+	}
+	b.tolerance = min(2*b.tolerance, mostTolerance)
+	return true
 }
 
 func (b *backoff) probed(now order.Time) { b.nextProbe = now.Add(b.gap) }

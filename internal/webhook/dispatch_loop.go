@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -48,6 +49,7 @@ func newDispatchLoop(d *Dispatcher) *dispatchLoop {
 }
 
 func (l *dispatchLoop) run(ctx context.Context) {
+	// Calls outlive ctx by stopGrace.
 	calls, cancelCalls := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancelCalls()
 	for ctx.Err() == nil {
@@ -118,14 +120,17 @@ func (l *dispatchLoop) step(ctx, calls context.Context) (pause time.Duration, er
 		l.backoff.nextProbe = now.Add(max(l.backoff.gap, stalledRoundGap))
 	}
 	for i := range claims {
-		c := &call{claim: claims[i], probe: probing}
-		l.count(c, +1)
-		go func() {
-			l.deliver(calls, c)
-			l.finished <- c
-		}()
+		l.launch(calls, &call{claim: claims[i], probe: probing})
 	}
 	return 0, nil
+}
+
+func (l *dispatchLoop) launch(ctx context.Context, c *call) {
+	l.count(c, +1)
+	go func() {
+		l.deliver(ctx, c)
+		l.finished <- c
+	}()
 }
 
 // capacity is a round that claims as much as may be sent now.
@@ -228,25 +233,29 @@ func (l *dispatchLoop) settle(c *call) {
 	switch {
 	case c.result.Attempt == nil:
 	case c.result.Status == order.DeliveryDelivered:
-		if l.succeeded.Add(1) == 1 {
-			l.unrecorded.OutageBegan = beforeAnyAttempt
-		}
-		if began := l.backoff.succeeded(now); began != 0 {
-			if l.unrecorded.OutageBegan == 0 {
-				l.unrecorded.OutageBegan = began
-			}
-			l.config.Log.Info("the webhook endpoint has recovered", "after", now.Sub(began).String())
-		}
+		l.settleSuccess(now)
 	default:
 		l.settleFailure(c, now)
+	}
+}
+
+func (l *dispatchLoop) settleSuccess(now order.Time) {
+	if l.succeeded.Add(1) == 1 {
+		l.unrecorded.OutageBegan = beforeAnyAttempt
+	}
+	if began := l.backoff.succeeded(now); began != 0 {
+		l.unrecorded.OutageBegan = cmp.Or(l.unrecorded.OutageBegan, began)
+		l.config.Log.Info("the webhook endpoint has recovered", "after", now.Sub(began).String())
 	}
 }
 
 func (l *dispatchLoop) settleFailure(c *call, now order.Time) {
 	l.failed.Add(1)
 	problem := c.result.Attempt.Error
-	if wasFailing := l.backoff.failing; c.posted {
-		if l.backoff.failed(c, now); l.backoff.failing && !wasFailing {
+	if c.posted {
+		wasFailing := l.backoff.failing
+		l.backoff.failed(c, now)
+		if l.backoff.failing && !wasFailing {
 			l.config.Log.Warn("the webhook endpoint is failing; events wait until it answers", "error", problem)
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // longestRetryAfter keeps a receiver's slip from parking a delivery for years.
 const longestRetryAfter = 24 * time.Hour
 
-// schedule is the gaps between a delivery's attempts.
+// schedule is the gaps between a delivery's attempts. It is no retry loop: a delivery's place
+// in it is stored, as the next attempt may be a day later and another instance's.
 type schedule []time.Duration
 
 // afterFailure decides what follows an attempt that ran from began to now.

@@ -23,6 +23,7 @@ func (a *api) originsFor(r *http.Request) access.Origins {
 }
 
 // cors runs before anything that can refuse, so that a page can read errors too.
+// It is no stock middleware because [access.CheckLocal] must admit the very same origins.
 func (a *api) cors(c *gin.Context) {
 	if !isCheckout(c.Request) {
 		return

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// exportPage keeps a page of the largest orders to some tens of megabytes.
-	exportPage = 200
+	// exportPageSize keeps a page of the largest orders to some tens of megabytes.
+	exportPageSize = 200
 	// brokenExport is valid in neither format. It marks a failed export behind
 	// a proxy that does not pass the abort on.
 	brokenExport = "\n\"The export failed here, and is not complete.\n"
@@ -91,7 +91,7 @@ func (a *api) exportOrders(ctx context.Context, r request) error {
 	if err := r.fields.Err(); err != nil {
 		return err
 	}
-	query.Limit = exportPage
+	query.Limit = exportPageSize
 	page, err := a.exportPage(ctx, query)
 	if err != nil {
 		return err

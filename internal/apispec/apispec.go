@@ -4,6 +4,7 @@ package apispec
 
 import (
 	_ "embed"
+	"sync"
 
 	"github.com/goccy/go-yaml"
 )
@@ -17,13 +18,12 @@ var (
 	components string
 )
 
-// Document is the OpenAPI document as JSON.
-var Document = mustConvert([]byte(overview + paths + components))
-
-func mustConvert(source []byte) []byte {
-	document, err := yaml.YAMLToJSON(source)
+// Document returns the OpenAPI document as JSON. It is converted on first use,
+// which most runs never come to.
+var Document = sync.OnceValue(func() []byte {
+	document, err := yaml.YAMLToJSON([]byte(overview + paths + components))
 	if err != nil {
 		panic("apispec: the document is not valid YAML: " + err.Error())
 	}
 	return document
-}
+})

@@ -12,7 +12,7 @@ import (
 
 func load(t *testing.T) *openapi3.T {
 	t.Helper()
-	doc, err := openapi3.NewLoader().LoadFromData(apispec.Document)
+	doc, err := openapi3.NewLoader().LoadFromData(apispec.Document())
 	if err != nil {
 		t.Fatal(err)
 	}

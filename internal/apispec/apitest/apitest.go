@@ -13,7 +13,7 @@ import (
 	"lapse/internal/apispec"
 )
 
-var published = sync.OnceValues(func() (*contract, error) { return loadContract(apispec.Document) })
+var published = sync.OnceValues(func() (*contract, error) { return loadContract(apispec.Document()) })
 
 // Check reports how a reply to req departs from the OpenAPI document: by its
 // status, headers, content type or body. A reply on a route or method that the

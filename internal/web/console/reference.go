@@ -146,7 +146,7 @@ func (r *reference) follow(s schema) schema {
 
 var loadReference = sync.OnceValues(func() (*reference, error) {
 	r := new(reference)
-	if err := json.Unmarshal(apispec.Document, r); err != nil {
+	if err := json.Unmarshal(apispec.Document(), r); err != nil {
 		return nil, err
 	}
 	for _, route := range slices.Concat(r.Paths, r.Webhooks) {

@@ -99,7 +99,7 @@ func TestStatusKeepsItsThreeValues(t *testing.T) {
 		Components struct {
 			Schemas struct{ Status struct{ Enum []string } }
 		}
-	}](t, apispec.Document)
+	}](t, apispec.Document())
 	if got := document.Components.Schemas.Status.Enum; !slices.Equal(got, []string{"pending", "paid", "closed"}) {
 		t.Errorf("an order's status can be %q", got)
 	}

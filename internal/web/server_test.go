@@ -31,7 +31,7 @@ var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 // documented lists the document's operations, each as "GET /path".
 func documented(t *testing.T) []string {
 	t.Helper()
-	doc, err := openapi3.NewLoader().LoadFromData(apispec.Document)
+	doc, err := openapi3.NewLoader().LoadFromData(apispec.Document())
 	if err != nil {
 		t.Fatal(err)
 	}

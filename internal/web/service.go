@@ -40,6 +40,6 @@ func (a *api) readiness(ctx context.Context, r request) error {
 }
 
 func openAPI(_ context.Context, r request) error {
-	r.gin.Data(http.StatusOK, jsonType, apispec.Document)
+	r.gin.Data(http.StatusOK, jsonType, apispec.Document())
 	return nil
 }

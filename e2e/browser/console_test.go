@@ -73,6 +73,7 @@ func TestConsoleActsOnAnOrderWithHostileText(t *testing.T) {
 	api.Pay(hostile, hostile)
 	page.WaitText("#story", "The buyer did pay")
 	confirmAction(page, `a[href^="reopen"]`, "1 order was reopened")
+	page.WaitText(`#nav a[href="payments"] .count`, "1")
 	page.Follow(`#nav a[href="payments"]`)
 	page.Follow(`a[href^="resolve"]`)
 	page.Click("[value=accepted]")
@@ -152,6 +153,7 @@ func TestConsoleRidesOutAnOutage(t *testing.T) {
 
 	testenv.Eventually(t, "both deliveries to show as failed", func() bool { return page.Count("tbody tr") == 2 })
 	page.WaitText(".reply", reply)
+	page.WaitText(`#nav a[href="deliveries"] .count`, "2")
 	shop.Webhooks.Always(harness.OK)
 	page.Follow("tbody button")
 	page.WaitText("#notice", "1 delivery")

@@ -7,6 +7,14 @@ import (
 	"time"
 )
 
+// Totals is what waits for a person, for all instances. Unlike [Counts], it
+// costs the same to read however large a backlog is.
+type Totals struct {
+	Paused           bool
+	FlaggedPayments  int64
+	FailedDeliveries int64
+}
+
 // Overview is the coming hour and the last day, for all instances.
 type Overview struct {
 	// Closing has 60 minutes, the current one first. That one also holds the

@@ -105,12 +105,6 @@ type Counts struct {
 	Paused        bool
 }
 
-// Totals is the part of [Counts] that is kept as it goes, and so costs nothing to read.
-type Totals struct {
-	Flagged int64
-	Paused  bool
-}
-
 // Cursor is the sort key of the last row of a page.
 type Cursor struct {
 	At     Time

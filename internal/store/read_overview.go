@@ -74,9 +74,11 @@ func activityHours(rows []activityRow, firstMinute int64) ([]order.ActivityHour,
 	return hours, lateness
 }
 
-// Totals reads the control row.
-func (s *Store) Totals(ctx context.Context) (order.Totals, error) {
-	var control controlRow
-	err := s.read(ctx, func(db *gorm.DB) error { return db.Take(&control).Error })
-	return order.Totals{Flagged: control.Flagged, Paused: control.Paused}, err
+// Totals reads two single rows, in one query.
+func (s *Store) Totals(ctx context.Context) (totals order.Totals, err error) {
+	err = s.read(ctx, func(db *gorm.DB) error {
+		return db.Raw("SELECT control.paused, control.flagged, delivery_cursor.failed FROM control, delivery_cursor").
+			Row().Scan(&totals.Paused, &totals.FlaggedPayments, &totals.FailedDeliveries)
+	})
+	return totals, err
 }

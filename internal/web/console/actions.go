@@ -151,11 +151,11 @@ func replayOne(v *visit) error {
 
 func replayAll(v *visit) error {
 	if !v.confirmed() {
-		counts, err := v.Reader.DeliveryCounts(v.ctx)
+		totals, err := v.Reader.Totals(v.ctx)
 		if err != nil {
 			return err
 		}
-		return v.ask(question{Action: "replay-all", Count: counts.Failed}, nil)
+		return v.ask(question{Action: "replay-all", Count: totals.FailedDeliveries}, nil)
 	}
 	v.liftDeadlines()
 	replayed, err := v.Operations.ReplayFailedDeliveries(v.ctx)

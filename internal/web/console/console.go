@@ -55,7 +55,6 @@ type Reader interface {
 	order.Reader
 	Overview(ctx context.Context) (order.Overview, error)
 	Totals(ctx context.Context) (order.Totals, error)
-	DeliveryCounts(ctx context.Context) (order.DeliveryCounts, error)
 	Now() order.Time
 }
 

@@ -50,13 +50,13 @@ func orderPage(v *visit) error {
 	if d.Deliveries, err = v.Operations.Deliveries(v.ctx, order.DeliveryQuery{OrderID: id, Paging: first}); err != nil {
 		return err
 	}
-	totals, err := v.readTotals()
+	totals, err := v.Reader.Totals(v.ctx)
 	if err != nil {
 		return err
 	}
 	d.Timeline, d.Metadata = listOf(v, events, ""), string(d.Order.Metadata)
 	d.Story = slices.Concat(v.tellOutcome(d, v.Reader.Now(), totals.Paused), v.tellPayments(d))
-	return v.render(page{template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: d, Totals: totals})
+	return v.render(page{template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: d, Totals: &totals})
 }
 
 // latest is the last match on this page of the timeline, or the zero Event.

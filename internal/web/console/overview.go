@@ -64,7 +64,7 @@ func overviewPage(v *visit) error {
 	}
 	return v.render(page{
 		template: "overview", Title: v.say("nav.overview"), Section: "overview", Live: true, Body: body,
-		Totals: &totals{Totals: order.Totals{Paused: status.Paused, Flagged: status.FlaggedPayments}, Failed: status.Deliveries.Failed},
+		Totals: &order.Totals{Paused: status.Paused, FlaggedPayments: status.FlaggedPayments, FailedDeliveries: status.Deliveries.Failed},
 	})
 }
 

@@ -72,7 +72,7 @@ type page struct {
 	Section  string // the navigation link to mark
 	Live     bool   // the script keeps it up to date
 	Body     any
-	Totals   *totals // nil if unknown
+	Totals   *order.Totals // for the pause banner and the badges; nil if unknown
 
 	Lang, Here, Token, ServerURL string
 	Now                          order.Time
@@ -83,29 +83,14 @@ type page struct {
 // IsOrder is true on an order's own page, whose tables need not name the order.
 func (p page) IsOrder() bool { return p.template == "order" }
 
-// totals feed the pause banner and the navigation's badges.
-type totals struct {
-	order.Totals
-	Failed int64
-}
-
-func (v *visit) readTotals() (*totals, error) {
-	counts, err := v.Reader.Totals(v.ctx)
-	if err != nil {
-		return nil, err
-	}
-	deliveries, err := v.Reader.DeliveryCounts(v.ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &totals{Totals: counts, Failed: deliveries.Failed}, nil
-}
-
 func (v *visit) render(p page) error {
 	p.Lang, p.Here, p.Token, p.ServerURL = v.tag, v.here(), v.formToken(), "http://"+v.request.Host
 	p.SignedIn, p.MayWrite, p.Keyless = v.role != access.Nobody, v.mayWrite(), v.role == access.Local
 	if p.SignedIn && p.Totals == nil && !p.outage {
-		p.Totals, _ = v.readTotals() // Without them, the page says that the state is unknown.
+		// Without them, the page says that the state is unknown.
+		if totals, err := v.Reader.Totals(v.ctx); err == nil {
+			p.Totals = &totals
+		}
 	}
 	p.Now, p.Notice = v.Reader.Now(), v.takeNotice()
 

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -19,6 +18,22 @@ type list[T any] struct {
 
 func listOf[T any](v *visit, rows order.Page[T], filter string) list[T] {
 	return list[T]{Rows: rows.Data, Filter: filter, Pager: v.pager(rows.Next)}
+}
+
+// pager holds the links to a list's other pages, where there are any.
+type pager struct{ First, Next string }
+
+func (v *visit) pager(next order.Cursor) (p pager) {
+	name, query := "./"+strings.TrimPrefix(v.request.URL.Path, directory)+"?", v.request.URL.Query()
+	if query.Has("after") {
+		query.Del("after")
+		p.First = name + query.Encode()
+	}
+	if next != (order.Cursor{}) {
+		query.Set("after", next.String())
+		p.Next = name + query.Encode()
+	}
+	return p
 }
 
 type closures struct {
@@ -66,59 +81,6 @@ func (v *visit) selectedOrders() ([]order.Order, error) {
 		}
 	}
 	return orders, nil
-}
-
-func (v *visit) findOrder(id string) (order.Order, error) {
-	if _, err := input.ParseID(id); err != nil {
-		return order.Order{}, order.NotFound()
-	}
-	return v.Reader.Order(v.ctx, id)
-}
-
-func isNotFound(err error) bool {
-	refusal, ok := errors.AsType[*order.Refusal](err)
-	return ok && refusal.Code == order.CodeOrderNotFound
-}
-
-type search struct {
-	Text     string
-	Exact    []order.Order // the order with this id, if there is one
-	Orders   list[order.Order]
-	Payments order.Page[order.Payment]
-}
-
-// searchPage lists the newest orders until there is something to look for.
-func searchPage(v *visit) error {
-	query, err := input.OrderQuery(v.fields("status", "after"))
-	if err != nil {
-		return err
-	}
-	s := search{Text: strings.TrimSpace(v.values.Get("q"))}
-	query.Limit, query.CustomerID = pageSize, order.CustomerID(s.Text)
-	if _, notAnID := input.ParseID(s.Text); notAnID == nil || s.Text == "" {
-		if err := v.search(&s, query); err != nil {
-			return err
-		}
-	}
-	if len(s.Exact) == 1 && len(s.Orders.Rows)+len(s.Payments.Data) == 0 {
-		return v.redirect(orderLink(s.Text))
-	}
-	return v.render(page{template: "search", Title: v.say("nav.orders"), Section: "search", Body: s})
-}
-
-func (v *visit) search(s *search, query order.OrderQuery) error {
-	orders, err := v.Reader.Orders(v.ctx, query)
-	s.Orders = listOf(v, orders, string(query.Status))
-	if err != nil || s.Text == "" {
-		return err
-	}
-	if exact, err := v.findOrder(s.Text); err == nil {
-		s.Exact = []order.Order{exact}
-	} else if !isNotFound(err) {
-		return err
-	}
-	s.Payments, err = v.Reader.Payments(v.ctx, order.PaymentQuery{PaymentID: s.Text, Paging: order.Paging{Limit: pageSize}})
-	return err
 }
 
 func paymentsPage(v *visit) error {

@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"errors"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -13,7 +12,6 @@ import (
 
 	"lapse/internal/access"
 	"lapse/internal/input"
-	"lapse/internal/order"
 )
 
 // visit is one request.
@@ -30,14 +28,6 @@ type visit struct {
 // handler either replies or returns the error to reply with.
 type handler func(v *visit) error
 
-// failure is an error page: a status and the key of its message.
-type failure struct {
-	status  int
-	message string
-}
-
-func (f *failure) Error() string { return f.message }
-
 func (c *console) serve(handle handler) gin.HandlerFunc {
 	return func(g *gin.Context) {
 		ctx, cancel := context.WithTimeout(g.Request.Context(), queryTimeout)
@@ -47,69 +37,6 @@ func (c *console) serve(handle handler) gin.HandlerFunc {
 		if err := handle(v); err != nil {
 			v.fail(err)
 		}
-	}
-}
-
-// complaint is an error in the viewer's words. Detail is the API's own message.
-type complaint struct {
-	Text   template.HTML
-	Detail string
-	status int
-}
-
-// explain logs a cause that it cannot show.
-func (v *visit) explain(err error) complaint {
-	if f, ok := errors.AsType[*failure](err); ok {
-		return complaint{Text: v.say(f.message), status: f.status}
-	}
-	if refusal, ok := errors.AsType[*order.Refusal](err); ok {
-		return v.explainRefusal(refusal)
-	}
-	requestID := v.writer.Header().Get("X-Request-Id")
-	log := func() {
-		v.Log.Error("console request failed", "request_id", requestID, "path", v.request.URL.Path, "error", err)
-	}
-	if !errors.Is(err, order.ErrUnavailable) && v.ctx.Err() == nil {
-		log()
-		return complaint{Text: v.say("error.fault"), Detail: requestID, status: http.StatusInternalServerError}
-	}
-	if v.request.Context().Err() == nil {
-		v.outageLog.Do(log)
-	}
-	if v.confirmed() {
-		return complaint{Text: v.say("error.outcome_unknown"), status: http.StatusServiceUnavailable}
-	}
-	return complaint{Text: v.say("error.unavailable"), status: http.StatusServiceUnavailable}
-}
-
-func (v *visit) explainRefusal(refusal *order.Refusal) complaint {
-	c, key := complaint{status: http.StatusConflict}, "refusal."+string(refusal.Code)
-	switch refusal.Code {
-	case order.CodeInvalidRequest:
-		c.status, c.Detail = http.StatusUnprocessableEntity, refusal.Message
-		if len(refusal.Fields) > 0 && v.knows("invalid."+refusal.Fields[0].Field) {
-			key = "invalid." + refusal.Fields[0].Field
-		}
-	case order.CodeOrderNotFound, order.CodePaymentNotFound, order.CodeDeliveryNotFound:
-		c.status = http.StatusNotFound
-	}
-	if !v.knows(key) {
-		key, c.Detail = "refusal.other", refusal.Message
-	}
-	c.Text = v.say(key)
-	return c
-}
-
-func (v *visit) fail(err error) {
-	c := v.explain(err)
-	p := page{template: "error", status: c.status, Title: v.say("error.title"), Body: c}
-	if c.status == http.StatusServiceUnavailable {
-		v.writer.Header().Set("Retry-After", "2")
-		p.Title, p.outage, p.Live = v.say("error.unavailable_title"), true, v.request.Method == http.MethodGet
-	}
-	if err := v.render(p); err != nil {
-		v.Log.Error("console error page failed", "error", err)
-		http.Error(v.writer, http.StatusText(c.status), c.status)
 	}
 }
 
@@ -155,22 +82,6 @@ func (v *visit) pick(names ...string) url.Values {
 		}
 	}
 	return picked
-}
-
-// pager holds the links to a list's other pages, where there are any.
-type pager struct{ First, Next string }
-
-func (v *visit) pager(next order.Cursor) (p pager) {
-	name, query := "./"+strings.TrimPrefix(v.request.URL.Path, directory)+"?", v.request.URL.Query()
-	if query.Has("after") {
-		query.Del("after")
-		p.First = name + query.Encode()
-	}
-	if next != (order.Cursor{}) {
-		query.Set("after", next.String())
-		p.Next = name + query.Encode()
-	}
-	return p
 }
 
 // done leaves a message for the next page, and goes back to where the action began.

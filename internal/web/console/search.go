@@ -1,0 +1,55 @@
+package console
+
+import (
+	"errors"
+	"strings"
+
+	"lapse/internal/input"
+	"lapse/internal/order"
+)
+
+type search struct {
+	Text     string
+	Exact    []order.Order // the order with this id, if there is one
+	Orders   list[order.Order]
+	Payments order.Page[order.Payment]
+}
+
+// searchPage lists the newest orders until there is something to look for.
+func searchPage(v *visit) error {
+	query, err := input.OrderQuery(v.fields("status", "after"))
+	if err != nil {
+		return err
+	}
+	s := search{Text: strings.TrimSpace(v.values.Get("q"))}
+	query.Limit, query.CustomerID = pageSize, order.CustomerID(s.Text)
+	if _, notAnID := input.ParseID(s.Text); notAnID == nil || s.Text == "" {
+		if err := v.search(&s, query); err != nil {
+			return err
+		}
+	}
+	if len(s.Exact) == 1 && len(s.Orders.Rows)+len(s.Payments.Data) == 0 {
+		return v.redirect(orderLink(s.Text))
+	}
+	return v.render(page{template: "search", Title: v.say("nav.orders"), Section: "search", Body: s})
+}
+
+func (v *visit) search(s *search, query order.OrderQuery) error {
+	orders, err := v.Reader.Orders(v.ctx, query)
+	s.Orders = listOf(v, orders, string(query.Status))
+	if err != nil || s.Text == "" {
+		return err
+	}
+	if exact, err := v.findOrder(s.Text); err == nil {
+		s.Exact = []order.Order{exact}
+	} else if !isNotFound(err) {
+		return err
+	}
+	s.Payments, err = v.Reader.Payments(v.ctx, order.PaymentQuery{PaymentID: s.Text, Paging: order.Paging{Limit: pageSize}})
+	return err
+}
+
+func isNotFound(err error) bool {
+	refusal, ok := errors.AsType[*order.Refusal](err)
+	return ok && refusal.Code == order.CodeOrderNotFound
+}

@@ -1,0 +1,104 @@
+package console
+
+import (
+	"html/template"
+	"slices"
+	"time"
+
+	"lapse/internal/order"
+)
+
+// toldPayments is how many stray payments the opening sentences describe.
+const toldPayments = 3
+
+// latest is the last match on this page of the timeline, or the zero Event.
+func (d orderDetail) latest(matches func(order.Event) bool) order.Event {
+	for _, event := range slices.Backward(d.Timeline.Rows) {
+		if matches(event) {
+			return event
+		}
+	}
+	return order.Event{}
+}
+
+// tellOutcome says where the order stands and why, in words to pass on to a buyer.
+func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []template.HTML {
+	switch o := d.Order; {
+	case o.Status == order.Closed:
+		return l.tellClose(d)
+	case o.Status == order.Paid:
+		story := []template.HTML{l.say("story.paid", moment(o.PaidAt))}
+		paid := d.latest(func(e order.Event) bool { return e.Type == order.OrderPaid })
+		if paid.Check == order.VerdictPaid {
+			return append(story, l.say("story.saved_by_check"))
+		} else if paid.PreviousStatus == order.Closed {
+			return append(story, l.say("story.accepted_late"))
+		}
+		return story
+	case o.Held.Active():
+		return []template.HTML{l.say("story.held", l.word("hold", o.Held.Reason)), l.say("story.next_check", moment(o.Held.NextCheckAt))}
+	case o.ClosesAt <= now && paused:
+		return []template.HTML{l.say("story.paused", moment(o.ClosesAt))}
+	case o.ClosesAt <= now:
+		return []template.HTML{l.say("story.overdue", moment(o.ClosesAt))}
+	case o.ExpiresAt <= now:
+		return []template.HTML{l.say("story.grace", moment(o.ExpiresAt), moment(o.ClosesAt))}
+	default:
+		return []template.HTML{l.say("story.pending", moment(o.ExpiresAt))}
+	}
+}
+
+func (l *locale) tellClose(d orderDetail) []template.HTML {
+	o := d.Order
+	closed := d.latest(func(e order.Event) bool { return e.Type == order.OrderClosed && e.At == o.ClosedAt })
+	var story []template.HTML
+	switch {
+	case o.CloseReason == order.TimedOut && o.ClosedAt.Sub(o.ExpiresAt) < time.Second:
+		story = append(story, l.say("story.timeout_sharp", moment(o.ExpiresAt)))
+	case o.CloseReason == order.TimedOut:
+		story = append(story, l.say("story.timeout", moment(o.ClosedAt), moment(o.ExpiresAt)))
+	case closed.Actor != "":
+		story = append(story, l.say("story.cancelled_by", moment(o.ClosedAt), l.word("actor", closed.Actor)))
+	default:
+		story = append(story, l.say("story.cancelled", moment(o.ClosedAt)))
+	}
+	if closed.Note != "" {
+		story = append(story, l.say("story.note", closed.Note))
+	}
+	if closed.Check == order.VerdictUnpaid {
+		story = append(story, l.say("story.confirmed_unpaid"))
+	}
+	return story
+}
+
+// tellPayments accounts for money that did not pay the order, or for its absence.
+func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
+	o := d.Order
+	if len(d.Payments.Data) == 0 && o.Status != order.Pending {
+		return []template.HTML{l.say("story.no_payment")}
+	}
+	for _, p := range d.Payments.Data {
+		id, amount := identifier(p.PaymentID), money(p.Amount, p.Currency)
+		var sentence template.HTML
+		switch {
+		case p.Outcome == order.OutcomeAccepted || p.Resolution == order.ResolutionAccepted:
+			continue
+		case len(story) == toldPayments:
+			return append(story, l.say("story.more_payments"))
+		case p.Outcome == order.OutcomeMismatch:
+			sentence = l.say("story.mismatch", id, amount)
+		case p.Outcome == order.OutcomeDuplicate:
+			sentence = l.say("story.duplicate", id, amount)
+		case p.PaidAt < o.ClosedAt && o.ClosedAt <= p.ReceivedAt:
+			sentence = l.say("story.late_notice", id, amount, moment(p.PaidAt), l.span(p.ReceivedAt.Sub(o.ClosedAt)))
+		default:
+			sentence = l.say("story.late", id, amount, moment(p.ReceivedAt))
+		}
+		if p.Flagged() {
+			story = append(story, l.say("story.unresolved", sentence))
+		} else {
+			story = append(story, l.say("story.resolved", sentence, l.word("resolution", p.Resolution)))
+		}
+	}
+	return story
+}

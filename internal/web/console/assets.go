@@ -19,7 +19,8 @@ type asset struct {
 }
 
 var assets = map[string]asset{
-	"console.css": loadAsset("text/css; charset=utf-8", "base.css", "pages.css"),
+	"console.css": loadAsset("text/css; charset=utf-8", "theme.css", "base.css", "pages.css"),
+	"theme.css":   loadAsset("text/css; charset=utf-8", "theme.css"), // for the demo
 	"console.js":  loadAsset("text/javascript; charset=utf-8", "console.js"),
 	"icon.svg":    loadAsset("image/svg+xml", "icon.svg"),
 }

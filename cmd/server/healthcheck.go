@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -35,13 +34,4 @@ func (c *healthcheckCommand) Run(ctx context.Context, term terminal) error {
 	}
 	_, err = fmt.Fprintln(term.out, "ready")
 	return err
-}
-
-// localURL is how this machine reaches a server that listens on address.
-func localURL(address string) string {
-	host, port, _ := net.SplitHostPort(address)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, port)
 }

@@ -2,17 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"net/http"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
+	"lapse/internal/remote"
 	"lapse/internal/transfer"
 )
 
@@ -21,16 +19,7 @@ type importCommand struct {
 	clientFlags
 	DryRun bool `help:"Write nothing, and report what would happen."`
 	Force  bool `help:"Import even if the file as a whole is in doubt."`
-
-	Timezone string   `group:"Reading the file" placeholder:"ZONE" help:"Zone of times that have no offset, such as Asia/Shanghai."`
-	Dates    string   `group:"Reading the file" placeholder:"dmy|mdy|unix" help:"How to read 03/04/2026, or a time that is a number."`
-	Currency string   `group:"Reading the file" placeholder:"CODE" help:"Currency of rows that have none."`
-	Amounts  string   `group:"Reading the file" placeholder:"minor|major" help:"Whether amounts are like 12900 (the default) or 129.00."`
-	Decimal  string   `group:"Reading the file" placeholder:"point|comma" help:"Decimal mark of major amounts, for those such as 1,234."`
-	Encoding string   `group:"Reading the file" placeholder:"NAME" help:"Such as windows-1252. UTF-8, UTF-16 and GB18030 are recognised."`
-	Map      []string `group:"Reading the file" placeholder:"FIELD=COLUMN" help:"Take a field from a column of another name."`
-	Ignore   []string `group:"Reading the file" placeholder:"COLUMN" help:"Columns to leave unread."`
-	Unpaid   []string `group:"Reading the file" placeholder:"[COLUMN=]VALUE" help:"All the status values that mean unpaid. Name the column if several give a status."`
+	remote.ImportOptions
 }
 
 func (c *importCommand) Run(ctx context.Context, term terminal) error {
@@ -68,10 +57,14 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 
 // checkAndSend starts with a dry run if the file can be read twice, since some doubts arise only at its end.
 func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *os.File, size int64) (transfer.Report, error) {
+	server, err := c.client()
+	if err != nil {
+		return transfer.Report{}, err
+	}
 	pass := func(what string, content io.Reader, dryRun bool) (transfer.Report, error) {
 		meter, done := showProgress(term.err, what, size)
 		defer done()
-		return c.send(ctx, io.TeeReader(content, meter), dryRun)
+		return server.Import(ctx, io.TeeReader(content, meter), c.ImportOptions, dryRun)
 	}
 	if start, err := file.Seek(0, io.SeekCurrent); err == nil && size >= 0 && !c.DryRun && !c.Force {
 		// A section leaves the file's offset alone, even if its upload outlives the reply.
@@ -103,23 +96,6 @@ func (c *importCommand) open() (file *os.File, size int64, err error) {
 		return file, info.Size(), nil
 	}
 	return file, -1, nil
-}
-
-func (c *importCommand) send(ctx context.Context, file io.Reader, dryRun bool) (report transfer.Report, err error) {
-	query := queryOf(map[string]string{
-		"dry_run": strconv.FormatBool(dryRun), "timezone": c.Timezone, "dates": c.Dates, "currency": c.Currency,
-		"amounts": c.Amounts, "decimal": c.Decimal, "encoding": c.Encoding,
-	})
-	query["map"], query["ignore"], query["unpaid"] = c.Map, c.Ignore, c.Unpaid
-	body, err := c.call(ctx, http.MethodPost, "/v1/admin/import", query, file)
-	if err != nil {
-		return report, err
-	}
-	defer body.Close()
-	if err := json.NewDecoder(body).Decode(&report); err != nil {
-		return report, fmt.Errorf("the server's reply is not a report: %w", err)
-	}
-	return report, nil
 }
 
 func (c *importCommand) explain(ctx context.Context, err error) error {

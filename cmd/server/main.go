@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -30,15 +29,12 @@ type commands struct {
 	Healthcheck healthcheckCommand `cmd:"" help:"Exit 0 if the server on this machine is ready."`
 }
 
-// terminal is where a command writes.
-type terminal struct{ out, err io.Writer }
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// With the handler gone, a second signal ends a slow shutdown at once.
 	context.AfterFunc(ctx, stop)
 	if err := run(ctx, os.Args[1:], terminal{os.Stdout, os.Stderr}); err != nil {
-		fmt.Fprintln(os.Stderr, "lapse:", strings.Join(strings.Fields(err.Error()), " "))
+		fmt.Fprintln(os.Stderr, "lapse:", strings.Join(strings.Fields(printable(err.Error())), " "))
 		os.Exit(1)
 	}
 }

@@ -77,8 +77,8 @@ func activityHours(rows []activityRow, firstMinute int64) ([]order.ActivityHour,
 // Totals reads two single rows, in one query.
 func (s *Store) Totals(ctx context.Context) (totals order.Totals, err error) {
 	err = s.read(ctx, func(db *gorm.DB) error {
-		return db.Raw("SELECT control.paused, control.flagged, delivery_cursor.failed FROM control, delivery_cursor").
-			Row().Scan(&totals.Paused, &totals.FlaggedPayments, &totals.FailedDeliveries)
+		return db.Table("control").Select("paused, flagged AS flagged_payments, (?) AS failed_deliveries",
+			db.Table("delivery_cursor").Select("failed").Where("id = 1")).Take(&totals).Error
 	})
 	return totals, err
 }

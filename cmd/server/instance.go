@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -19,35 +20,42 @@ import (
 	"lapse/internal/retention"
 	"lapse/internal/store"
 	"lapse/internal/web"
+	"lapse/internal/web/console"
 	"lapse/internal/webhook"
 )
 
-// feedPoll is how soon streams and long polls hear of another instance's change.
-const feedPoll = 100 * time.Millisecond
+const (
+	// feedPoll is how soon streams and long polls hear of another instance's change.
+	feedPoll = 100 * time.Millisecond
+	// shutdownTimeout is how long requests in hand get to finish. The longest is a
+	// buyer's cancel, which waits for the payment check.
+	shutdownTimeout = 20 * time.Second
+)
 
 // instance is the parts of one running Lapse.
 type instance struct {
-	store      *store.Store
-	queue      delayq.Queue
-	queueName  string
-	feed       *feed.Feed
-	orders     *order.Service
-	checker    *delayq.Checker
-	operations *ops.Operations
-	webhooks   *webhook.Dispatcher // nil if they are off
-	metrics    *metrics.Metrics
-	retention  *retention.Job // nil if orders are kept for ever
-	server     *http.Server
-	demo       *demoRun // nil without --demo
+	settings  config.Settings
+	log       *slog.Logger
+	store     *store.Store
+	queue     delayq.Queue
+	queueName string
+	feed      *feed.Feed
+	orders    *order.Service
+	worker    *expiry.Worker
+	checker   *delayq.Checker
+	webhooks  *webhook.Dispatcher // nil if they are off
+	metrics   *metrics.Metrics
+	retention *retention.Job // nil if orders are kept for ever
+	api       web.Config
 }
 
 // assemble opens the database and wires the parts together.
-func assemble(ctx context.Context, settings config.Settings, log *slog.Logger, demo *demoRun) (*instance, error) {
+func assemble(ctx context.Context, settings config.Settings, log *slog.Logger) (*instance, error) {
 	db, err := store.Open(ctx, store.Options{URL: settings.DatabaseURL})
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{store: db, demo: demo, feed: feed.New(db), metrics: metrics.New()}
+	in := &instance{settings: settings, log: log, store: db, feed: feed.New(db), metrics: metrics.New()}
 	in.feed.Log = log
 	if err := in.openQueue(settings.Redis); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -57,11 +65,11 @@ func assemble(ctx context.Context, settings config.Settings, log *slog.Logger, d
 		settings.Policy.CatchUp = order.CatchUp{StartedAt: now, Until: now.Add(settings.CatchupDelay)}
 	}
 	in.orders = order.NewService(order.Config{Store: db, Policy: settings.Policy, Committed: in.committed})
-	worker := expiry.NewWorker(expiry.Config{
+	in.worker = expiry.NewWorker(expiry.Config{
 		Orders: in.orders, Store: db, Shop: in.paymentCheck(settings.Shop), Checks: settings.Shop.CheckConcurrency, Log: log,
 	})
 	in.checker = delayq.NewChecker(delayq.Config{
-		Queue: in.queue, Topics: worker.Topics(), Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
+		Queue: in.queue, Topics: in.worker.Topics(), Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
 	})
 	if shop := settings.Shop; shop.WebhookURL != "" {
 		in.webhooks = webhook.NewDispatcher(webhook.DispatcherConfig{
@@ -69,23 +77,16 @@ func assemble(ctx context.Context, settings config.Settings, log *slog.Logger, d
 			Feed: in.feed, Retries: shop.Retries, Concurrency: shop.WebhookConcurrency, Log: log,
 		})
 	}
-	in.operations = &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: worker, Webhooks: in.webhooks}
-	in.metrics.Watch(in.operations, version())
-	pages := map[string]http.Handler{"admin": consolePages(in, settings, log)}
-	if demo != nil {
-		if err := demo.open(ctx, in, log); err != nil {
-			in.orders.Stop()
-			return nil, errors.Join(err, in.queue.Close(), db.Close())
-		}
-		pages["demo"], worker.Observe = demo, demo.observe
-	}
-	in.server = web.NewServer(web.Config{
-		Orders: in.orders, Reader: db, Feed: in.feed, Operations: in.operations, Deliveries: in.operations, Keys: settings.Keys, Log: log,
-		Checkout:    checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: worker.CancelForBuyer}),
-		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: pages, Metrics: in.metrics,
+	operations := &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
+	in.metrics.Watch(operations, version())
+	admin := console.New(console.Config{
+		Orders: in.orders, Reader: db, Operations: operations, Keys: settings.Keys, Secret: db.Secret("console"),
+		Webhooks: settings.Shop.WebhookURL != "", PaymentCheck: settings.Shop.CheckURL != "", Log: log,
 	})
-	if demo != nil {
-		in.server.Handler = demo.refuseOtherOrders(in.server.Handler)
+	in.api = web.Config{
+		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: settings.Keys, Log: log,
+		Checkout:    checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer}),
+		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: map[string]http.Handler{"admin": admin}, Metrics: in.metrics,
 	}
 	return in, nil
 }
@@ -125,7 +126,30 @@ func (in *instance) committed(entries []order.Entry, events []*order.Event) {
 	}
 }
 
-func (in *instance) start(settings config.Settings, log *slog.Logger) {
+// serve runs every part until ctx ends or the server fails.
+func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+	in.log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", in.store.String(), "queue", in.queueName,
+		"version", version())
+	if in.settings.Keys.Empty() {
+		in.log.Info("No keys are set, so only callers on this machine are served")
+	}
+	if in.settings.Keys.Guessable() {
+		in.log.Warn("A key has under 16 characters, and could be guessed; make one with lapse keygen")
+	}
+	in.start()
+	defer in.stop(server)
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		in.log.Info("Stopping; finishing the work in hand")
+		return nil
+	}
+}
+
+func (in *instance) start() {
 	if in.store.Shared() {
 		in.feed.Start(feedPoll)
 	} else {
@@ -135,16 +159,13 @@ func (in *instance) start(settings config.Settings, log *slog.Logger) {
 	if in.webhooks != nil {
 		in.webhooks.Start()
 	}
-	if settings.Retention > 0 {
-		in.retention = retention.Start(in.store, settings.Retention, log)
+	if in.settings.Retention > 0 {
+		in.retention = retention.Start(in.store, in.settings.Retention, in.log)
 	}
 }
 
 // stop ends each part before the ones that it calls.
-func (in *instance) stop() error {
-	if in.demo != nil {
-		in.demo.page.Close()
-	}
+func (in *instance) stop(server *http.Server) {
 	in.feed.Close()
 	var callers sync.WaitGroup
 	// Once checkout is refused, a payment can no longer win, so closing stops too.
@@ -158,14 +179,15 @@ func (in *instance) stop() error {
 	callers.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 		defer cancel()
-		if in.server.Shutdown(ctx) != nil {
-			_ = in.server.Close()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
 		}
 	})
 	callers.Wait()
 	in.orders.Stop()
-	if in.demo != nil {
-		in.demo.emptyQueue(in.queue)
-	}
+}
+
+func (in *instance) close() error {
+	in.orders.Stop() // It runs from assembly on, even if nothing was served.
 	return errors.Join(in.queue.Close(), in.store.Close())
 }

@@ -9,14 +9,10 @@ import (
 	"net"
 	"runtime"
 	"syscall"
-	"time"
 
 	"lapse/internal/config"
+	"lapse/internal/web"
 )
-
-// shutdownTimeout is how long requests in hand get to finish. The longest is a
-// buyer's cancel, which waits for the payment check.
-const shutdownTimeout = 20 * time.Second
 
 type serveCommand struct {
 	config.Flags
@@ -38,41 +34,29 @@ func (c *serveCommand) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	defer listener.Close()
-	return serve(ctx, listener, settings, term, nil)
+	return withInstance(ctx, settings, term, func(in *instance) error {
+		return in.serve(ctx, web.NewServer(in.api), listener)
+	})
 }
 
-// serve runs until ctx ends. The demo is nil without --demo.
-func serve(ctx context.Context, listener net.Listener, settings config.Settings, term terminal, demo *demoRun) error {
+// withInstance keeps an assembled instance open for as long as use runs.
+func withInstance(ctx context.Context, settings config.Settings, term terminal, use func(*instance) error) error {
 	defer runtime.KeepAlive(tuneHeap())
-	log := newLogger(term.err, settings)
-	lapse, err := assemble(ctx, settings, log, demo)
-	if ctx.Err() != nil && err != nil {
-		return nil // asked to stop while starting, which is no failure
-	}
+	in, err := assemble(ctx, settings, newLogger(term.err, settings))
 	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	return errors.Join(use(in), in.close())
+}
+
+// unlessStopped drops the error of a start that was asked to stop, which is no failure.
+func unlessStopped(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
 		return err
 	}
-
-	log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", lapse.store.String(), "queue", lapse.queueName,
-		"version", version())
-	if settings.Keys.Empty() {
-		log.Info("No keys are set, so only callers on this machine are served")
-	}
-	if settings.Keys.Guessable() {
-		log.Warn("A key has under 16 characters, and could be guessed; make one with lapse keygen")
-	}
-	if demo != nil {
-		fmt.Fprintf(term.out, "\nOpen the demo shop: %s/demo/\n\n", demo.url)
-	}
-	lapse.start(settings, log)
-	failed := make(chan error, 1)
-	go func() { failed <- lapse.server.Serve(listener) }()
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-		log.Info("Stopping; finishing the work in hand")
-	}
-	return errors.Join(err, lapse.stop())
 }
 
 func listen(address string) (net.Listener, error) {

@@ -1,34 +1,29 @@
 // Package demo is the page at /demo. On one side is a shop, which knows Lapse
 // only by its API; on the other, what that sets off inside Lapse.
+//
+// With the demo on, every payment check and webhook goes to the demo shop, so a
+// real order would be held and its events would go astray. The database
+// therefore holds none: it is a SQLite file, which no other server can share;
+// one with other orders is refused; and only the shop may add to it.
 package demo
 
 import (
 	"context"
 	"embed"
-	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"sync"
-	"time"
 
+	"lapse/internal/delayq"
 	"lapse/internal/demo/shop"
+	"lapse/internal/expiry"
+	"lapse/internal/store"
 )
 
 // The paths at which Lapse must call the shop.
 const (
-	WebhookPath = "/demo/shop/webhook"
-	CheckPath   = "/demo/shop/check"
-)
-
-const (
-	timeToPay = 20 * time.Second
-	// shortTimeToPay is for the hard cases, which start when time is up.
-	shortTimeToPay = 5 * time.Second
-	maxFormBytes   = 1 << 10
-
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	webhookPath = "/demo/shop/webhook"
+	checkPath   = "/demo/shop/check"
 )
 
 //go:embed assets page.html
@@ -36,16 +31,18 @@ var files embed.FS
 
 // Config is what a [Demo] works with.
 type Config struct {
-	LapseURL, APIKey, WebhookSecret string
-	Inside                          Inside
-	Log                             *slog.Logger
+	Setup Setup
+	Store *store.Store
+	Queue delayq.Queue
+	Log   *slog.Logger
 }
 
 // Demo serves everything under /demo.
 type Demo struct {
 	http.Handler
 	shop    *shop.Shop
-	inside  Inside
+	setup   Setup
+	inside  inside
 	log     *slog.Logger
 	journal journal
 	drain   drain
@@ -55,12 +52,15 @@ type Demo struct {
 	background sync.WaitGroup
 }
 
-// New returns a demo that runs until ctx ends or it is closed.
+// New returns a demo that runs until ctx ends or it is stopped. It refuses a database that is not the demo's alone.
 func New(ctx context.Context, config Config) (*Demo, error) {
-	d := &Demo{inside: config.Inside, log: config.Log}
+	if err := checkNoOtherOrders(ctx, config.Store); err != nil {
+		return nil, err
+	}
+	d := &Demo{setup: config.Setup, inside: inside{config.Store, config.Queue}, log: config.Log}
 	var err error
 	d.shop, err = shop.New(shop.Config{
-		LapseURL: config.LapseURL, APIKey: config.APIKey, WebhookSecret: config.WebhookSecret, Heard: d.journal.heard,
+		LapseURL: d.setup.URL, APIKey: d.setup.apiKey, WebhookSecret: d.setup.secret, Heard: d.journal.heard,
 	})
 	if err != nil {
 		return nil, err
@@ -72,103 +72,24 @@ func New(ctx context.Context, config Config) (*Demo, error) {
 	mux.HandleFunc("GET /demo/{$}", d.servePage)
 	mux.HandleFunc("POST /demo/{$}", d.serveAction)
 	mux.Handle("GET /demo/assets/{file}", http.StripPrefix("/demo", http.FileServerFS(files)))
-	mux.HandleFunc("POST "+WebhookPath, d.shop.ServeWebhook)
-	mux.HandleFunc("POST "+CheckPath, d.shop.ServeCheck)
-	d.Handler = http.NewCrossOriginProtection().Handler(mux)
+	mux.HandleFunc("POST "+webhookPath, d.shop.ServeWebhook)
+	mux.HandleFunc("POST "+checkPath, d.shop.ServeCheck)
+	d.Handler = localOnly(http.NewCrossOriginProtection().Handler(mux))
 	return d, nil
 }
 
-// Popped records a batch that the checker has decided.
-func (d *Demo) Popped(pop Pop) { d.journal.popped(pop) }
+// Observe shows the page a batch that the checker has decided.
+func (d *Demo) Observe(batch expiry.Batch) { d.journal.popped(popOf(batch)) }
 
-// Close ends a flash sale that is under way.
-func (d *Demo) Close() {
+// Stop ends a flash sale that is under way, and hangs up on the server.
+func (d *Demo) Stop() {
 	d.drain.update(func(*drainState) { d.cancel() }) // Under the lock, so that no sale is just starting.
 	d.background.Wait()
 	d.shop.Close()
 }
 
-var errNoAction = errors.New("no such action")
-
-// serveAction does what a button says, and leads back to the page.
-func (d *Demo) serveAction(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-	query, action := r.URL.Query(), r.PostFormValue("do")
-	query.Del("notice")
-	// A buyer who hangs up must not leave a payment half reported.
-	bought, err := d.act(context.WithoutCancel(r.Context()), action, query.Get("order"))
-	if bought != "" {
-		query.Set("order", bought)
-		query.Set("case", action)
-	}
-	switch {
-	case err == nil:
-	case errors.Is(err, errNoAction):
-		http.Error(w, `The form's "do" field names no action.`, http.StatusBadRequest)
-		return
-	default:
-		query.Set("notice", d.noticeFor(err))
-	}
-	redirect(w, "./", query)
-}
-
-// act returns the id of the order that the action placed, if any.
-func (d *Demo) act(ctx context.Context, action, id string) (bought string, err error) {
-	buyAndPay := func(timeout time.Duration, how shop.Method) (string, error) {
-		id, err := d.shop.Buy(ctx, timeout)
-		if err != nil {
-			return "", err
-		}
-		return id, d.shop.Pay(ctx, id, how)
-	}
-	switch action {
-	case "buy":
-		return d.shop.Buy(ctx, timeToPay)
-	case "late":
-		return d.shop.Buy(ctx, shortTimeToPay)
-	case "lost":
-		return buyAndPay(shortTimeToPay, shop.CardWithLostNotice)
-	case "silent":
-		return buyAndPay(timeToPay, shop.Card)
-	case "pay":
-		return "", d.shop.Pay(ctx, id, shop.Card)
-	case "transfer":
-		return "", d.shop.Pay(ctx, id, shop.Transfer)
-	case "cancel":
-		return "", d.shop.Cancel(ctx, id)
-	case "review":
-		return "", d.shop.Review(ctx, id)
-	case "restock":
-		d.shop.Restock()
-		return "", nil
-	case "sale":
-		return "", d.startSale()
-	default:
-		return "", errNoAction
-	}
-}
-
-func (d *Demo) noticeFor(err error) string {
-	switch {
-	case errors.Is(err, shop.ErrSoldOut):
-		return "sold_out"
-	case errors.Is(err, shop.ErrTooLate):
-		return "too_late"
-	case errors.Is(err, shop.ErrUnknown):
-		return "unknown"
-	case errors.Is(err, errSaleRunning):
-		return "sale_running"
-	default:
-		d.log.Error("The demo shop's call to Lapse failed", "error", err)
-		return "failed"
-	}
-}
-
-// redirect keeps the address relative, which http.Redirect would not.
-func redirect(w http.ResponseWriter, path string, query url.Values) {
-	if len(query) > 0 {
-		path += "?" + query.Encode()
-	}
-	w.Header().Set("Location", path)
-	w.WriteHeader(http.StatusSeeOther)
+// Close is for when the server has stopped, and its store and queue are still open.
+func (d *Demo) Close() {
+	d.Stop()
+	d.setup.emptyQueue(d.inside.queue)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"lapse/internal/demo/shop"
+	"lapse/internal/store"
 )
 
 const (
@@ -32,7 +33,7 @@ type drain struct {
 
 type drainState struct {
 	shop.Sale
-	Tally
+	store.PrefixCount
 	Running, Failed bool
 	Batches         int
 	samples         []sample
@@ -96,12 +97,12 @@ func (d *Demo) watchSale(ctx context.Context, placed <-chan struct{}) {
 		default:
 		}
 		sale := d.shop.Sale()
-		tally, err := d.inside.Tally(ctx, sale.Prefix)
+		tally, err := d.inside.store.CountByPrefix(ctx, sale.Prefix)
 		if err != nil {
 			continue // A gap in the chart is truer than a zero.
 		}
 		d.drain.update(func(s *drainState) {
-			s.Sale, s.Tally, s.Batches = sale, tally, d.journal.batches()-earlierBatches
+			s.Sale, s.PrefixCount, s.Batches = sale, tally, d.journal.batches()-earlierBatches
 			s.samples = append(thinned(s.samples), sample{time.Now(), tally.Pending, max(0, sale.Placed-sale.Returned)})
 		})
 		if placing || tally.Pending > 0 {

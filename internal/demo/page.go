@@ -2,23 +2,16 @@ package demo
 
 import (
 	"bytes"
-	"context"
 	"html/template"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"lapse/internal/demo/shop"
 )
 
-const (
-	entriesShown = 3
-	// peekTimeout keeps a Redis that hangs from freezing the rest of the page.
-	peekTimeout = 2 * time.Second
-)
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 var pageTemplate = template.Must(template.ParseFS(files, "page.html"))
 
@@ -31,8 +24,8 @@ type page struct {
 	Order            shop.Purchase // with no ID before the first order
 	Case             string        // the button that placed it
 	Story            story
-	Row              []Column
-	Queue            []Topic
+	Row              []column
+	Queue            []topic
 	Sale             drainState
 	// What could not be read is said to be so, and never shown as empty.
 	RowFailed, QueueFailed bool
@@ -49,14 +42,12 @@ func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 
 	// Only an order that the shop knows is looked up, as this page asks for no key.
 	if purchase, found := d.shop.Purchase(query.Get("order")); found {
-		row, err := d.inside.Row(r.Context(), purchase.ID)
+		row, err := d.inside.row(r.Context(), purchase.ID)
 		p.Order, p.Story, p.Row, p.RowFailed = purchase, d.journal.read(purchase.ID), row, err != nil
 	}
 	p.Stock = d.shop.Stock()
-	ctx, cancel := context.WithTimeout(r.Context(), peekTimeout)
-	defer cancel()
-	queue, err := d.inside.Queue(ctx, shop.Shelf+entriesShown)
-	p.Queue, p.QueueFailed = shown(queue, p.Order.ID), err != nil
+	queue, err := d.inside.topics(r.Context(), p.Order.ID)
+	p.Queue, p.QueueFailed = queue, err != nil
 
 	var html bytes.Buffer
 	if err := pageTemplate.Execute(&html, p); err != nil {
@@ -67,29 +58,6 @@ func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", contentPolicy)
 	_, _ = html.WriteTo(w) // Fails only if the viewer has left.
-}
-
-// shown keeps each topic's first few entries and the buyer's own, and none of a stranger.
-func shown(queue []Topic, orderID string) []Topic {
-	for i := range queue {
-		var kept []Entry
-		for _, entry := range queue[i].Entries {
-			if entry.OrderID == orderID || len(kept) < entriesShown && strings.HasPrefix(entry.OrderID, shop.IDPrefix) {
-				kept = append(kept, entry)
-			}
-		}
-		queue[i].Entries = kept
-	}
-	return queue
-}
-
-// Time is the column's value in Unix milliseconds, or zero if it is no time.
-func (c Column) Time() int64 {
-	if !strings.HasSuffix(c.Name, "_at") {
-		return 0
-	}
-	millis, _ := strconv.ParseInt(c.Value, 10, 64)
-	return millis
 }
 
 // Tins has one element for each place on the shelf, true if a tin is there.

@@ -1,8 +1,6 @@
 package demo
 
 import (
-	"regexp"
-	"slices"
 	"strconv"
 	"testing"
 
@@ -16,23 +14,14 @@ func TestTheJournalIsBoundedAndASaleDrownsNobody(t *testing.T) {
 	}
 	for range 2 * linesKept {
 		j.heard(shop.Call{OrderID: "demo-mine"})
-		j.popped(Pop{Decisions: []Decision{{OrderID: "demo-mine", Outcome: "paused"}}})
+		j.popped(pop{Decisions: []decision{{OrderID: "demo-mine", Outcome: "paused"}}})
 	}
 	for n := range shop.SaleSize {
 		id := shop.SalePrefix + strconv.Itoa(n)
 		j.heard(shop.Call{OrderID: id})
-		j.popped(Pop{Decisions: []Decision{{OrderID: id, Outcome: "order.closed"}}})
+		j.popped(pop{Decisions: []decision{{OrderID: id, Outcome: "order.closed"}}})
 	}
 	if mine := j.read("demo-mine"); len(j.stories) != storiesKept || len(mine.Calls) != linesKept || len(mine.Pops) != 1 {
 		t.Errorf("%d stories; the buyer's has %d calls and %d pops", len(j.stories), len(mine.Calls), len(mine.Pops))
-	}
-}
-
-func TestBothLanguagesTakeTheSameValues(t *testing.T) {
-	verb := regexp.MustCompile(`%.`)
-	for key, p := range phrases {
-		if p.english == "" || p.chinese == "" || !slices.Equal(verb.FindAllString(p.english, -1), verb.FindAllString(p.chinese, -1)) {
-			t.Errorf("%s: %q and %q do not match", key, p.english, p.chinese)
-		}
 	}
 }

@@ -1,0 +1,95 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"lapse/internal/access"
+	"lapse/internal/config"
+	"lapse/internal/delayq"
+	"lapse/internal/demo/shop"
+	"lapse/internal/order"
+	"lapse/internal/store"
+)
+
+// Setup is the server's settings for a demo, and what the shop needs to call that server.
+type Setup struct {
+	Settings config.Settings
+	URL      string
+
+	apiKey, secret string
+	throwaway      string // the database's directory, or empty if one was named
+}
+
+// Address returns where to listen, unless the flags are those of a real deployment.
+func Address(flags config.Flags) (string, error) {
+	for _, setting := range []struct{ name, value string }{
+		{"LAPSE_WEBHOOK_URL", flags.WebhookURL + flags.WebhookURLFile},
+		{"LAPSE_PAYMENT_CHECK_URL", flags.PaymentCheckURL + flags.PaymentCheckURLFile},
+		{"LAPSE_WEBHOOK_SECRETS", flags.WebhookSecrets + flags.WebhookSecretsFile},
+	} {
+		if setting.value != "" {
+			return "", fmt.Errorf("--demo points Lapse at its own shop, but %s is already set; unset it", setting.name)
+		}
+	}
+	address, err := flags.Address()
+	if host, _, _ := net.SplitHostPort(address); err == nil && !access.IsLoopback(host) {
+		err = errors.New("--demo asks for no key, so it serves only this machine; set LAPSE_LISTEN to an address like 127.0.0.1:8080")
+	}
+	return address, err
+}
+
+// Prepare points the server that listens at address to the demo's shop. Unless
+// the flags name a database, it makes a throwaway one.
+func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
+	s = Setup{URL: "http://" + address.String(), apiKey: rand.Text(), secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))}
+	flags.WebhookURL, flags.PaymentCheckURL = s.URL+webhookPath, s.URL+checkPath
+	flags.WebhookSecrets, flags.WebhookEvents = s.secret, shop.Events
+	if s.Settings, err = flags.Settings(); err != nil {
+		return Setup{}, err
+	}
+	if !store.IsSQLite(s.Settings.DatabaseURL) {
+		return Setup{}, errors.New("--demo runs only on SQLite, as a shared database may serve real orders; unset LAPSE_DATABASE_URL")
+	}
+	if keys := &s.Settings.Keys; !keys.Empty() {
+		keys.API = append(keys.API, s.apiKey)
+	}
+	if flags.DatabaseURL == "" && flags.DatabaseURLFile == "" {
+		if s.throwaway, err = os.MkdirTemp("", "lapse-demo-"); err != nil {
+			return Setup{}, fmt.Errorf("cannot make the demo's database: %w", err)
+		}
+		s.Settings.DatabaseURL = "sqlite:" + filepath.Join(s.throwaway, "demo.db")
+	}
+	return s, nil
+}
+
+// Remove deletes the database, if it is a throwaway one.
+func (s Setup) Remove() {
+	if s.throwaway != "" {
+		_ = os.RemoveAll(s.throwaway)
+	}
+}
+
+// emptyQueue leaves nothing of a throwaway database in Redis.
+func (s Setup) emptyQueue(queue delayq.Queue) {
+	if s.throwaway == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	for _, topic := range order.Topics {
+		// A Redis that is down keeps a few entries, which nothing will ever read.
+		entries, _ := queue.Peek(ctx, string(topic), 2*shop.SaleSize)
+		for i := range entries {
+			entries[i].Due = 0
+		}
+		_ = queue.Schedule(ctx, entries)
+	}
+}

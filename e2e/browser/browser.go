@@ -1,5 +1,5 @@
 // Package browser tests Lapse's pages in real Chromium. A console error, an
-// uncaught exception, a CSP violation or a request that leaves loopback fails the test.
+// uncaught exception, a dialog, a CSP violation or a request that leaves loopback fails the test.
 package browser
 
 import (

@@ -26,7 +26,7 @@ func TestHarnessNoticesFaults(t *testing.T) {
 		case "/":
 			w.Header().Set("Content-Security-Policy", "style-src 'none'")
 			_, _ = io.WriteString(w, `<!doctype html><link rel="icon" href="data:,"><p style="color: red">
-				<script>console.error("logged"); fetch("/teapot").then(() => fetch("/missing")); throw Error("thrown")</script>`)
+				<script>console.error("logged"); confirm("asked"); fetch("/teapot").then(() => fetch("/missing")); throw Error("thrown")</script>`)
 		case "/teapot":
 			w.WriteHeader(http.StatusTeapot)
 		default:
@@ -35,7 +35,7 @@ func TestHarnessNoticesFaults(t *testing.T) {
 	}))
 	t.Cleanup(site.Close)
 	page := Open(t)
-	page.ExpectStatus(http.StatusTeapot)
+	page.ExpectError("a status of 418")
 	page.Go(site.URL)
 
 	var faults string
@@ -43,7 +43,7 @@ func TestHarnessNoticesFaults(t *testing.T) {
 		faults += strings.Join(page.watch.takeFaults(), "\n")
 		return strings.Contains(faults, "/missing")
 	})
-	for _, want := range []string{"Content Security Policy", "logged", "thrown"} {
+	for _, want := range []string{"Content Security Policy", "logged", "asked", "thrown"} {
 		if !strings.Contains(faults, want) {
 			t.Errorf("want %q among the faults:\n%s", want, faults)
 		}
@@ -57,7 +57,7 @@ func TestHarnessActsAsAVisitor(t *testing.T) {
 	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><p>%s %s</p>
-			<form onsubmit="return confirm('Sure?')"><input name="q" value="old"><button>Go</button></form>`,
+			<form><input name="q" value="old"><button>Go</button></form>`,
 			r.FormValue("q"), r.Header.Get("Accept-Language"))
 	}))
 	t.Cleanup(site.Close)
@@ -70,9 +70,9 @@ func TestHarnessActsAsAVisitor(t *testing.T) {
 	page.Type("input", "订单 1")
 	page.Follow("button")
 
-	got := page.Text("p") + fmt.Sprint(page.Dialogs()) + Eval[string](page,
+	got := page.Text("p") + Eval[string](page,
 		`[innerWidth, matchMedia("(prefers-color-scheme: dark)").matches, new Date(0).getHours()].join()`)
-	if want := "订单 1 zh-CN[Sure?]390,true,8"; got != want {
+	if want := "订单 1 zh-CN390,true,8"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -20,32 +20,14 @@ type watcher struct {
 	mu       sync.Mutex
 	faults   []string
 	expected []string // parts of error messages that are no fault
-	dialogs  []string
-	decline  bool
 }
 
-// ExpectStatus lets replies with this status pass from now on. Chromium logs each 4xx and 5xx as an error.
-func (p *Page) ExpectStatus(status int) { p.ExpectError(fmt.Sprintf("a status of %d", status)) }
-
 // ExpectError lets the browser's own errors that contain text pass from now on, such as "ERR_CONNECTION_REFUSED".
+// Chromium logs each 4xx and 5xx as an error too: "a status of 404".
 func (p *Page) ExpectError(text string) {
 	p.watch.mu.Lock()
 	defer p.watch.mu.Unlock()
 	p.watch.expected = append(p.watch.expected, text)
-}
-
-// AcceptDialogs sets the answer to confirm(), which is yes at first. An alert() is always a fault.
-func (p *Page) AcceptDialogs(accept bool) {
-	p.watch.mu.Lock()
-	defer p.watch.mu.Unlock()
-	p.watch.decline = !accept
-}
-
-// Dialogs returns the questions that the page has asked with confirm().
-func (p *Page) Dialogs() []string {
-	p.watch.mu.Lock()
-	defer p.watch.mu.Unlock()
-	return slices.Clone(p.watch.dialogs)
 }
 
 func (w *watcher) takeFaults() (faults []string) {
@@ -85,11 +67,8 @@ func (p *Page) observe(event any) {
 	case *network.EventWebSocketCreated:
 		w.checkAddress(event.URL)
 	case *page.EventJavascriptDialogOpening:
-		if event.Type == "alert" {
-			w.fault("alert: %s", event.Message)
-		}
-		w.dialogs = append(w.dialogs, event.Message)
-		answer := page.HandleJavaScriptDialogParams{Accept: !w.decline}
+		w.fault("%s: %s", event.Type, event.Message)
+		answer := page.HandleJavaScriptDialogParams{Accept: true}
 		go func() { _, _ = chromedp.Call(p.ctx, page.HandleJavaScriptDialog, answer) }() // Fails only if the tab is gone.
 	}
 }

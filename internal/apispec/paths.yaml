@@ -898,10 +898,12 @@ paths:
       security: []
       responses:
         "200":
-          description: A pointer to this document.
+          description: "With `Accept: application/json`, a pointer to this document."
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Index"}
+        "303":
+          description: Otherwise, a redirect to the console at `admin/`.
         "403": {$ref: "#/components/responses/Forbidden"}
 
   /healthz:

@@ -90,6 +90,7 @@ func serve(t *testing.T, options ...option) *lapse {
 	l.config.Feed.Start(0)
 	t.Cleanup(l.config.Feed.Close)
 	l.url, l.client = server.URL, &http.Client{Transport: apitest.Transport(t)}
+	l.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return l
 }
 

@@ -29,15 +29,11 @@ func (a *api) router() *gin.Engine {
 	engine.NoRoute(func(c *gin.Context) { a.fail(c, errNoRoute) })
 	engine.NoMethod(func(c *gin.Context) { a.fail(c, errNoMethod) })
 
-	root := a.open(index)
 	for segment, pages := range a.Pages {
 		engine.Any("/"+segment, gin.WrapH(pages))
 		engine.Any("/"+segment+"/*path", gin.WrapH(pages))
-		if segment == "admin" {
-			root = gin.WrapH(pages)
-		}
 	}
-	engine.Match(getOrHead, "/", root)
+	engine.Match(getOrHead, "/", a.open(index))
 	engine.Match(getOrHead, "/healthz", a.open(health))
 	engine.Match(getOrHead, "/readyz", a.open(a.readiness))
 	engine.Match(getOrHead, "/metrics", gin.WrapH(a.Metrics))

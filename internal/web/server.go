@@ -48,8 +48,7 @@ type Config struct {
 	Checkout   *checkout.Service
 	Keys       access.Keys
 	Metrics    *metrics.Metrics
-	// Pages serves what is not the API, by the first segment of the path. The
-	// handler for "admin" gets the root too.
+	// Pages serves what is not the API, by the first segment of the path.
 	Pages map[string]http.Handler
 	Log   *slog.Logger
 	// CORSOrigins may call the checkout routes. Each comes from input.ParseOrigin.

@@ -78,7 +78,7 @@ func TestEveryRouteWithEveryKey(t *testing.T) {
 			denial  int
 		}{{"", open, 401}, {"wrong", open, 401}, {"eye", reads || open, 403}, {"shop", !admin, 403}, {"boss", true, 0}} {
 			got, err := l.send(step{call: pathParameter.ReplaceAllString(call, "x")}.with("Authorization", "Bearer "+c.key), nil)
-			served := slices.Contains([]int{200, 204, 404, 422}, got.status)
+			served := slices.Contains([]int{200, 204, 303, 404, 422}, got.status)
 			if err != nil || served != c.allowed || (!served && got.status != c.denial) {
 				t.Errorf("%s with the key %q: got %d, %v", call, c.key, got.status, err)
 			}
@@ -114,7 +114,8 @@ func TestLocalMode(t *testing.T) {
 func TestRoutingAndCommonHeaders(t *testing.T) {
 	l := serve(t)
 	for _, s := range []step{
-		get("/", shows{"openapi": "/openapi.json"}),
+		get("/", shows{"openapi": "/openapi.json"}).with("Accept", "application/json"),
+		{call: "GET /", status: 303, shows: shows{"Location:": "admin/"}},
 		get("/healthz?cache=1", shows{"status": "ok", "X-Request-Id:": "trace-7"}).with("X-Request-Id", "trace-7"),
 		get("/readyz", shows{"status": "ok"}).with("X-Request-Id", "two words"),
 		get("/openapi.json", shows{"openapi": "3.1.0"}).with("X-Request-Id", strings.Repeat("x", 129)),

@@ -78,7 +78,7 @@ type console struct {
 
 func init() { gin.SetMode(gin.ReleaseMode) }
 
-// New returns the handler for /, /admin and all below it.
+// New returns the handler for /admin and all below it.
 func New(config Config) http.Handler {
 	c := &console{
 		Config: config, keyring: access.NewKeyring(config.Keys), throttle: newThrottle(),
@@ -93,9 +93,7 @@ func New(config Config) http.Handler {
 	get := func(name string, handle gin.HandlerFunc) {
 		engine.Match([]string{http.MethodGet, http.MethodHead}, name, handle)
 	}
-	for _, entrance := range []string{"/", "/admin"} {
-		get(entrance, c.serve(func(v *visit) error { return v.redirect("admin/") }))
-	}
+	get("/admin", c.serve(func(v *visit) error { return v.redirect("admin/") }))
 	for name, file := range assets {
 		get(directory+name, file.serve)
 	}

@@ -32,7 +32,7 @@ func TestEveryPageNeedsASession(t *testing.T) {
 	s := newSite(t, allKeys)
 	s.do(newOrder("A-private"))
 	v := s.visitor()
-	for _, page := range slices.Concat(pages, actions, []string{"../", "../admin", "closure-rows?id=x", "order?id=x", "no/such/page"}) {
+	for _, page := range slices.Concat(pages, actions, []string{"../admin", "closure-rows?id=x", "order?id=x", "no/such/page"}) {
 		v.get(page).expect(http.StatusOK, "Sign in to Lapse").lacks("A-private")
 	}
 	v.get("sign-in").submit("cancel", "id", "A-private", "if_version", "1").expect(http.StatusOK, "Sign in to Lapse")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"lapse/internal/apispec"
@@ -22,8 +23,14 @@ type healthState struct {
 	Status string `json:"status"`
 }
 
+// index sends a browser to the console, and tells a client that asks for JSON where the API is described.
 func index(_ context.Context, r request) error {
-	return reply(r, http.StatusOK, indexPage{Name: "Lapse", OpenAPI: "/openapi.json"})
+	if strings.HasPrefix(r.gin.GetHeader("Accept"), jsonType) {
+		return reply(r, http.StatusOK, indexPage{Name: "Lapse", OpenAPI: "/openapi.json"})
+	}
+	r.gin.Header("Location", "admin/") // relative, so that it works under a proxy's prefix
+	r.gin.Status(http.StatusSeeOther)
+	return nil
 }
 
 func health(_ context.Context, r request) error {

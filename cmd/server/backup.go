@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"lapse/internal/config"
-	"lapse/internal/store"
+	"lapse/internal/database"
 )
 
 type backupCommand struct {
@@ -26,12 +26,12 @@ func (c *backupCommand) Run(ctx context.Context, term terminal) error {
 		return err
 	case strings.HasPrefix(url, "postgres"):
 		return errors.New("this command is for SQLite; back up PostgreSQL with pg_dump --format=custom")
-	case !store.IsSQLite(url):
+	case !database.IsSQLite(url):
 		return errors.New("this command is for SQLite; back up MySQL with mysqldump --single-transaction")
 	case c.File == "-":
 		return errors.New("a backup cannot go to standard output; name a file")
 	}
-	backup, err := store.BackUp(ctx, url, c.File)
+	backup, err := database.BackUp(ctx, url, c.File)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"lapse/internal/config"
+	"lapse/internal/database"
 	"lapse/internal/store"
 )
 
@@ -28,7 +29,7 @@ func (c *copyCommand) Run(ctx context.Context, term terminal) error {
 	if err != nil {
 		return err
 	}
-	if store.IsSQLite(url) {
+	if database.IsSQLite(url) {
 		return fmt.Errorf("name the PostgreSQL or MySQL database to copy into, as in: lapse copy %s --database-url postgres://localhost/lapse", c.File)
 	}
 	// Opening would create a missing file, and copy nothing with success.

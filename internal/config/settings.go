@@ -13,10 +13,10 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"lapse/internal/access"
+	"lapse/internal/database"
 	"lapse/internal/delayq"
 	"lapse/internal/input"
 	"lapse/internal/order"
-	"lapse/internal/store"
 )
 
 // Settings is the server's settings, checked.
@@ -105,7 +105,7 @@ func (f *DatabaseFlags) URL() (string, error) {
 
 func (f *DatabaseFlags) url(c *checker) string {
 	return cmp.Or(secret(c, "DATABASE_URL", f.DatabaseURL, f.DatabaseURLFile, defaultDatabaseURL,
-		func(text string) (string, error) { return text, store.CheckURL(text) }), defaultDatabaseURL)
+		func(text string) (string, error) { return text, database.CheckURL(text) }), defaultDatabaseURL)
 }
 
 // parseDelay also takes a bare 0, which is the same in any unit.

@@ -13,10 +13,10 @@ import (
 
 	"lapse/internal/access"
 	"lapse/internal/config"
+	"lapse/internal/database"
 	"lapse/internal/delayq"
 	"lapse/internal/demo/shop"
 	"lapse/internal/order"
-	"lapse/internal/store"
 )
 
 // Setup is the server's settings for a demo, and what the shop needs to call that server.
@@ -55,7 +55,7 @@ func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
 	if s.Settings, err = flags.Settings(); err != nil {
 		return Setup{}, err
 	}
-	if !store.IsSQLite(s.Settings.DatabaseURL) {
+	if !database.IsSQLite(s.Settings.DatabaseURL) {
 		return Setup{}, errors.New("--demo runs only on SQLite, as a shared database may serve real orders; unset LAPSE_DATABASE_URL")
 	}
 	if keys := &s.Settings.Keys; !keys.Empty() {

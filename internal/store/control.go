@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -20,9 +21,15 @@ type controlRow struct {
 
 func (controlRow) TableName() string { return "control" }
 
+// readControl reads the pause flag, the feed's head and the database's time, without a lock.
+func (s *Store) readControl(db *gorm.DB) (control controlRow, now time.Time, err error) {
+	now, err = s.db.ScanWithTime(db, "paused, feed_head FROM control WHERE id = 1", &control.Paused, &control.FeedHead)
+	return control, now, err
+}
+
 // SetPaused stops or restarts timeouts on every instance.
 func (s *Store) SetPaused(ctx context.Context, paused bool) error {
-	return s.write(ctx, func(tx *gorm.DB) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
 		return tx.Model(&controlRow{ID: 1}).Update("paused", paused).Error
 	})
 }
@@ -53,11 +60,11 @@ func (s *Store) advanceControl(tx *gorm.DB, changes order.Changes, read controlR
 func (s *Store) addToControl(tx *gorm.DB, read, step controlRow) (control controlRow, err error) {
 	const update = "UPDATE control SET feed_head = feed_head + ?, pending = pending + ?, held = held + ?, flagged = flagged + ? WHERE id = 1"
 	steps := []any{step.FeedHead, step.Pending, step.Held, step.Flagged}
-	if s.returning() {
+	if s.db.Returning() {
 		err = tx.Raw(update+" RETURNING feed_head, paused", steps...).Row().Scan(&control.FeedHead, &control.Paused)
 		return control, err
 	}
-	if err := tx.Exec(update, steps...).Error; err != nil || !s.shared {
+	if err := tx.Exec(update, steps...).Error; err != nil || !s.db.Shared {
 		return controlRow{FeedHead: read.FeedHead + step.FeedHead, Paused: read.Paused}, err
 	}
 	err = tx.Raw("SELECT feed_head, paused FROM control WHERE id = 1 FOR UPDATE").Row().Scan(&control.FeedHead, &control.Paused)

@@ -21,10 +21,10 @@ type CopyProgress struct {
 // CopyFrom fills an unused database with all that a SQLite one holds. It is one
 // transaction, which commits only if every table's count matches.
 func (s *Store) CopyFrom(ctx context.Context, source *Store, progress func(CopyProgress)) error {
-	if source.shared {
+	if source.db.Shared {
 		return errors.New("the source must be a SQLite database")
 	}
-	from := source.reader.WithContext(ctx)
+	from := source.db.Reader.WithContext(ctx)
 	tables, err := from.Migrator().GetTables()
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (s *Store) CopyFrom(ctx context.Context, source *Store, progress func(CopyP
 	tables = slices.DeleteFunc(tables, func(name string) bool {
 		return strings.HasPrefix(name, "sqlite_") || strings.HasPrefix(name, "goose_")
 	})
-	return s.patient.WithContext(ctx).Transaction(func(to *gorm.DB) error {
+	return s.db.Patient.WithContext(ctx).Transaction(func(to *gorm.DB) error {
 		// The update takes the control row's lock, so no server can write meanwhile.
 		var control controlRow
 		if err := errors.Join(to.Exec("UPDATE control SET id = 1").Error, to.Take(&control).Error); err != nil {

@@ -40,7 +40,7 @@ func (r *wholeDeliveryRow) delivery() order.Delivery {
 // Deliveries lists webhooks, newest first.
 func (s *Store) Deliveries(ctx context.Context, q order.DeliveryQuery) (order.Page[order.Delivery], error) {
 	var rows []wholeDeliveryRow
-	err := s.read(ctx, func(db *gorm.DB) error { return s.deliveriesMatching(db, q).Find(&rows).Error })
+	err := s.db.Read(ctx, func(db *gorm.DB) error { return s.deliveriesMatching(db, q).Find(&rows).Error })
 	deliveries := make([]order.Delivery, len(rows))
 	for i := range rows {
 		deliveries[i] = rows[i].delivery()
@@ -56,10 +56,10 @@ func (s *Store) deliveriesMatching(db *gorm.DB, q order.DeliveryQuery) *gorm.DB 
 	switch {
 	case q.OrderID != "":
 		key = "events.position"
-		db = db.Table(s.using("events", "events_order")).Select(wholeDeliveryColumns).Joins("CROSS JOIN deliveries").
+		db = db.Table(s.db.Using("events", "events_order")).Select(wholeDeliveryColumns).Joins("CROSS JOIN deliveries").
 			Where("events.order_id = ? AND deliveries.position = events.position", q.OrderID)
 	case q.Status != "":
-		db = withEvents(db.Table(s.using("deliveries", "deliveries_status")))
+		db = withEvents(db.Table(s.db.Using("deliveries", "deliveries_status")))
 	default:
 		db = withEvents(db.Table("deliveries"))
 	}
@@ -73,9 +73,9 @@ func (s *Store) deliveriesMatching(db *gorm.DB, q order.DeliveryQuery) *gorm.DB 
 func (s *Store) DeliveryCounts(ctx context.Context) (order.DeliveryCounts, error) {
 	var counts order.DeliveryCounts
 	var oldest nullTime
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Raw("SELECT pending + (SELECT COUNT(*) FROM "+s.owedEvents()+"), failed, COALESCE("+
-			"(SELECT created_at FROM "+s.using("deliveries", "deliveries_status")+" WHERE status = 'pending' ORDER BY deliveries.position LIMIT 1), "+
+			"(SELECT created_at FROM "+s.db.Using("deliveries", "deliveries_status")+" WHERE status = 'pending' ORDER BY deliveries.position LIMIT 1), "+
 			"(SELECT occurred_at FROM "+s.owedEvents()+" ORDER BY events.position LIMIT 1)"+
 			") FROM delivery_cursor WHERE id = 1").Row().Scan(&counts.Backlog, &counts.Failed, &oldest)
 	})
@@ -132,7 +132,7 @@ func (s *Store) ReplayFailedDeliveries(ctx context.Context) (int64, error) {
 	for {
 		var positions []int64
 		err := s.writeDeliveries(ctx, func(tx *gorm.DB, cursor *deliveryCursorRow) error {
-			err := tx.Table(s.using("deliveries", "deliveries_status")).Where("status = 'failed' AND position > ?", after).
+			err := tx.Table(s.db.Using("deliveries", "deliveries_status")).Where("status = 'failed' AND position > ?", after).
 				Order("position").Limit(replayBatch).Pluck("position", &positions).Error
 			if err != nil || len(positions) == 0 {
 				return err

@@ -17,9 +17,9 @@ const probeStretch = 1000
 func (s *Store) ProbeCandidates(ctx context.Context, after int64) (order.ProbeCandidates, error) {
 	var stretch, newest []wholeDeliveryRow
 	var next int64
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		pending := func(after int64, sorted string, rows *[]wholeDeliveryRow) error {
-			return db.Table(s.using("deliveries", "deliveries_status")).
+			return db.Table(s.db.Using("deliveries", "deliveries_status")).
 				Select("position, due_at, claim, tried, tried_at, not_before, "+
 					"(SELECT type FROM events WHERE events.position = deliveries.position) AS type").
 				Where("status = 'pending' AND position > ?", after).Order(sorted).Limit(probeStretch).Find(rows).Error

@@ -22,8 +22,8 @@ var errEventGone = errors.New("it is no longer stored")
 func (s *Store) DeliveryOutlook(ctx context.Context) (order.DeliveryOutlook, error) {
 	var owed int64
 	var fresh, retry nullTime
-	earliest := "(SELECT MIN(due_at) FROM " + s.using("deliveries", "deliveries_due") + " WHERE due_at IS NOT NULL AND tried = "
-	err := s.read(ctx, func(db *gorm.DB) error {
+	earliest := "(SELECT MIN(due_at) FROM " + s.db.Using("deliveries", "deliveries_due") + " WHERE due_at IS NOT NULL AND tried = "
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Raw("SELECT "+s.firstOwed()+", "+earliest+"FALSE), "+earliest+"TRUE) FROM delivery_cursor WHERE id = 1").
 			Row().Scan(&owed, &fresh, &retry)
 	})
@@ -32,7 +32,7 @@ func (s *Store) DeliveryOutlook(ctx context.Context) (order.DeliveryOutlook, err
 
 // owedEvents follows FROM, in a subquery on delivery_cursor.
 func (s *Store) owedEvents() string {
-	return s.using("events", "events_owed") + " WHERE notify = TRUE AND events.position > delivery_cursor.position"
+	return s.db.Using("events", "events_owed") + " WHERE notify = TRUE AND events.position > delivery_cursor.position"
 }
 
 // firstOwed is the position of the first event that lacks its delivery, or 0.
@@ -102,7 +102,7 @@ func (s *Store) bringForward(tx *gorm.DB, outageBegan, now order.Time) error {
 	if outageBegan == 0 {
 		return nil
 	}
-	return tx.Exec("UPDATE "+s.using("deliveries", "deliveries_due")+
+	return tx.Exec("UPDATE "+s.db.Using("deliveries", "deliveries_due")+
 		" SET due_at = CASE WHEN not_before > ? THEN not_before ELSE ? END"+
 		" WHERE tried = TRUE AND due_at > ? AND claim = 0 AND tried_at >= ?",
 		int64(now), int64(now), int64(now), int64(outageBegan)).Error
@@ -137,7 +137,7 @@ func (s *Store) chooseDeliveries(tx *gorm.DB, round order.DeliveryRound, now ord
 			return nil
 		}
 		var rows []deliveryRow
-		err := tx.Table(s.using("deliveries", "deliveries_due")).Select(columns).
+		err := tx.Table(s.db.Using("deliveries", "deliveries_due")).Select(columns).
 			Where(condition, int64(now)).Order("due_at, position").Limit(limit).Find(&rows).Error
 		chosen = append(chosen, rows...)
 		return err
@@ -174,7 +174,7 @@ func (s *Store) loadClaimedEvents(tx *gorm.DB, claims []order.DeliveryClaim, pos
 	events, err := findEvents(tx.Where(atPositions(positions)))
 	switch half := len(claims) / 2; {
 	case err == nil:
-	case s.classify(err) != nil:
+	case s.db.IsPassing(err):
 		return err
 	case half == 0:
 		claims[0].Unreadable = err
@@ -210,7 +210,7 @@ func (s *Store) markStaleReminders(tx *gorm.DB, claims []order.DeliveryClaim) er
 		return nil
 	}
 	var orders []orderRow
-	if err := tx.Select("id, status").Where(s.oneOf("id", reminded)).Find(&orders).Error; err != nil {
+	if err := tx.Select("id, status").Where(s.db.OneOf("id", reminded)).Find(&orders).Error; err != nil {
 		return err
 	}
 	pending := make(map[string]bool, len(orders))

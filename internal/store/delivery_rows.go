@@ -49,7 +49,7 @@ func lockDeliveries(tx *gorm.DB) (deliveryCursorRow, error) {
 
 // writeDeliveries runs work under that lock, and saves its changes to the cursor.
 func (s *Store) writeDeliveries(ctx context.Context, work func(tx *gorm.DB, cursor *deliveryCursorRow) error) error {
-	return s.writeInTurn(ctx, func(tx *gorm.DB) error {
+	return s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
 		cursor, err := lockDeliveries(tx)
 		if err != nil {
 			return err

@@ -30,9 +30,9 @@ func openOwing(t *testing.T) *Store {
 func TestAnUnreadableEventIsClaimedAlongsideTheOthers(t *testing.T) {
 	s := openOwing(t)
 	_, err := s.DeliveryRound(t.Context(), order.DeliveryRound{})
-	err = errors.Join(err, s.writer.Exec("UPDATE events SET detail = '{' WHERE order_id = 'b'").Error,
-		s.writer.Exec("UPDATE events SET amount = 'many' WHERE order_id = 'c'").Error,
-		s.writer.Exec("DELETE FROM events WHERE order_id = 'e'").Error)
+	err = errors.Join(err, s.db.Writer.Exec("UPDATE events SET detail = '{' WHERE order_id = 'b'").Error,
+		s.db.Writer.Exec("UPDATE events SET amount = 'many' WHERE order_id = 'c'").Error,
+		s.db.Writer.Exec("DELETE FROM events WHERE order_id = 'e'").Error)
 	claims, roundErr := s.DeliveryRound(t.Context(), order.DeliveryRound{Workers: 9, Lease: time.Hour})
 	got := ""
 	for _, claim := range claims {
@@ -55,7 +55,7 @@ func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
 	note := func(db *gorm.DB) {
 		statements = append(statements, statement{db.Statement.SQL.String(), db.Statement.Vars})
 	}
-	for _, db := range []*gorm.DB{s.reader, s.writer} {
+	for _, db := range []*gorm.DB{s.db.Reader, s.db.Writer} {
 		err := errors.Join(db.Callback().Query().After("gorm:query").Register("note", note),
 			db.Callback().Row().After("gorm:row").Register("note", note), db.Callback().Raw().After("gorm:raw").Register("note", note))
 		if err != nil {
@@ -84,7 +84,7 @@ func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
 
 	for _, ran := range statements {
 		var plan []struct{ Detail string }
-		if err := s.writer.Raw("EXPLAIN QUERY PLAN "+ran.text, ran.values...).Scan(&plan).Error; err != nil || len(plan) == 0 {
+		if err := s.db.Writer.Raw("EXPLAIN QUERY PLAN "+ran.text, ran.values...).Scan(&plan).Error; err != nil || len(plan) == 0 {
 			t.Errorf("%s: no plan: %v", ran.text, err)
 		}
 		for _, step := range plan {

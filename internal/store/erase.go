@@ -15,7 +15,7 @@ func (s *Store) scrubHistory(tx *gorm.DB, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	if err := tx.Where(s.oneOf("order_id", ids)).Delete(&contentRow{}).Error; err != nil {
+	if err := tx.Where(s.db.OneOf("order_id", ids)).Delete(&contentRow{}).Error; err != nil {
 		return err
 	}
 	if err := s.scrubDetails(tx, ids); err != nil {
@@ -26,7 +26,7 @@ func (s *Store) scrubHistory(tx *gorm.DB, ids []string) error {
 
 func (s *Store) scrubDetails(tx *gorm.DB, ids []string) error {
 	var rows []eventRow
-	if err := tx.Select("position", "detail").Where(s.oneOf("order_id", ids)).Where("detail IS NOT NULL").Find(&rows).Error; err != nil {
+	if err := tx.Select("position", "detail").Where(s.db.OneOf("order_id", ids)).Where("detail IS NOT NULL").Find(&rows).Error; err != nil {
 		return err
 	}
 	for _, row := range rows {
@@ -66,7 +66,7 @@ func (s *Store) scrubReplies(tx *gorm.DB, ids []string) error {
 
 // positionsOf is a subquery for the events of some orders.
 func (s *Store) positionsOf(tx *gorm.DB, ids []string) *gorm.DB {
-	return tx.Table(s.using("events", "events_order")).Select("events.position").Where(s.oneOf("events.order_id", ids))
+	return tx.Table(s.db.Using("events", "events_order")).Select("events.position").Where(s.db.OneOf("events.order_id", ids))
 }
 
 // rewrite stores value as JSON, unless that is what the column holds.

@@ -27,7 +27,7 @@ func insertValues[Row any](s *Store, tx *gorm.DB, table, columns string, rows []
 
 func inStatements[Row any](s *Store, rows []Row, insert func([]Row) error) error {
 	for len(rows) > 0 {
-		size := s.insertSize(len(rows))
+		size := s.db.InsertSize(len(rows))
 		if err := insert(rows[:size]); err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ func (s *Store) RawOrder(ctx context.Context, id string, columns []string) ([]sq
 	for i := range values {
 		targets[i] = &values[i]
 	}
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("orders").Select(columns).Where("id = ?", id).Row().Scan(targets...)
 	})
 	if errors.Is(err, sql.ErrNoRows) {
@@ -33,7 +33,7 @@ type PrefixCount struct {
 
 // CountByPrefix reads every order whose id starts with prefix.
 func (s *Store) CountByPrefix(ctx context.Context, prefix string) (count PrefixCount, err error) {
-	err = s.read(ctx, func(db *gorm.DB) error {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("orders").Select("COUNT(due_at), COUNT(closed_at), COALESCE(MAX(closed_at), 0)").
 			Where(idStartsWith(prefix)).Row().Scan(&count.Pending, &count.Closed, &count.LastClosedAt)
 	})
@@ -43,7 +43,7 @@ func (s *Store) CountByPrefix(ctx context.Context, prefix string) (count PrefixC
 // HasOrdersBesides reports whether any order has another customer, or an id that does not start with prefix.
 func (s *Store) HasOrdersBesides(ctx context.Context, customerID, prefix string) (bool, error) {
 	var ids []string
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("orders").Where("customer_id IS NULL OR customer_id <> ? OR NOT (?)", customerID, idStartsWith(prefix)).
 			Limit(1).Pluck("id", &ids).Error
 	})

@@ -21,9 +21,9 @@ func (s *Store) Prune(ctx context.Context, before order.Time) (pruned int64, err
 		var last orderRow
 		for {
 			var rows []orderRow
-			err := s.read(ctx, func(db *gorm.DB) error {
+			err := s.db.Read(ctx, func(db *gorm.DB) error {
 				// An order changes no earlier than it is created, so this index serves.
-				db = db.Table(s.using("orders", "orders_status")).Select("id", "created_at", "updated_at").
+				db = db.Table(s.db.Using("orders", "orders_status")).Select("id", "created_at", "updated_at").
 					Where("status = ? AND created_at < ?", string(status), int64(before))
 				return keyset{columns: []string{"created_at", "id"}}.from(db, last.ID != "", last.CreatedAt, last.ID).
 					Limit(pruneBatch).Find(&rows).Error
@@ -55,7 +55,7 @@ func (s *Store) pruneOrders(ctx context.Context, candidates []string, before ord
 		return 0, nil
 	}
 	var ids []string
-	err := s.writeInTurn(ctx, func(tx *gorm.DB) (err error) {
+	err := s.db.WriteInBackground(ctx, func(tx *gorm.DB) (err error) {
 		if ids, err = s.lockPrunable(tx, candidates, before); err != nil || len(ids) == 0 {
 			return err
 		}
@@ -69,11 +69,11 @@ func (s *Store) pruneOrders(ctx context.Context, candidates []string, before ord
 			}
 		}
 		for _, table := range []string{"events", "timers", "payments", "contents"} {
-			if err := tx.Exec("DELETE FROM "+table+" WHERE ?", s.oneOf("order_id", ids)).Error; err != nil {
+			if err := tx.Exec("DELETE FROM "+table+" WHERE ?", s.db.OneOf("order_id", ids)).Error; err != nil {
 				return err
 			}
 		}
-		if err := tx.Exec("DELETE FROM orders WHERE ?", s.oneOf("id", ids)).Error; err != nil {
+		if err := tx.Exec("DELETE FROM orders WHERE ?", s.db.OneOf("id", ids)).Error; err != nil {
 			return err
 		}
 		newest := slices.Max(append(positions, 0))
@@ -89,7 +89,7 @@ func (s *Store) pruneOrders(ctx context.Context, candidates []string, before ord
 func (s *Store) lockPrunable(tx *gorm.DB, candidates []string, before order.Time) ([]string, error) {
 	var rows []orderRow
 	err := tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Select("id", "status", "updated_at").
-		Where(s.oneOf("id", candidates)).Order("id").Find(&rows).Error
+		Where(s.db.OneOf("id", candidates)).Order("id").Find(&rows).Error
 	if err != nil {
 		return nil, err
 	}
@@ -98,10 +98,10 @@ func (s *Store) lockPrunable(tx *gorm.DB, candidates []string, before order.Time
 		return nil, err
 	}
 	var spared []string
-	among := s.oneOf("order_id", candidates)
+	among := s.db.OneOf("order_id", candidates)
 	err = tx.Raw("SELECT order_id FROM timers WHERE ? AND kind = ? AND status = ? "+
 		"UNION SELECT order_id FROM payments WHERE ? AND resolution IS NULL AND outcome <> ? "+
-		"UNION SELECT order_id FROM "+s.using("events", "events_order")+" LEFT JOIN deliveries ON deliveries.position = events.position "+
+		"UNION SELECT order_id FROM "+s.db.Using("events", "events_order")+" LEFT JOIN deliveries ON deliveries.position = events.position "+
 		"WHERE ? AND notify = TRUE AND (events.position > ? OR deliveries.status IN ('pending', 'failed'))",
 		among, string(order.KindFollowUp), string(order.TimerScheduled), among, string(order.OutcomeAccepted), among, cursor.Position,
 	).Scan(&spared).Error

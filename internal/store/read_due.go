@@ -25,18 +25,18 @@ func (s *Store) DueOrders(ctx context.Context, q DueQuery) ([]order.Entry, error
 		if q.PaymentCheck != nil {
 			db = db.Where("payment_check = ?", *q.PaymentCheck)
 		}
-		return db.Table(s.using("orders", "orders_due"))
+		return db.Table(s.db.Using("orders", "orders_due"))
 	})
 }
 
 // DueTimers is [Store.DueOrders] for timers. An order appears once for each.
 func (s *Store) DueTimers(ctx context.Context, q DueQuery) ([]order.Entry, error) {
-	return s.findDue(ctx, q, "order_id", func(db *gorm.DB) *gorm.DB { return db.Table(s.using("timers", "timers_due")) })
+	return s.findDue(ctx, q, "order_id", func(db *gorm.DB) *gorm.DB { return db.Table(s.db.Using("timers", "timers_due")) })
 }
 
 func (s *Store) findDue(ctx context.Context, q DueQuery, idColumn string, from func(db *gorm.DB) *gorm.DB) ([]order.Entry, error) {
 	var entries []order.Entry
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		db = from(db).Select(idColumn+" AS order_id, due_at AS due").Where("due_at <= ?", int64(q.DueBy))
 		return keyset{columns: []string{"due_at", idColumn}}.
 			from(db, q.After.Due != 0, int64(q.After.Due), q.After.OrderID).Limit(q.Limit).Find(&entries).Error

@@ -49,7 +49,7 @@ func findEvents(query *gorm.DB) ([]order.Event, error) {
 // Timeline implements [order.Reader].
 func (s *Store) Timeline(ctx context.Context, orderID string, paging order.Paging) (order.Page[order.Event], error) {
 	var events []order.Event
-	err := s.read(ctx, func(db *gorm.DB) (err error) {
+	err := s.db.Read(ctx, func(db *gorm.DB) (err error) {
 		events, err = findEvents(db.Where("events.order_id = ? AND position > ?", orderID, paging.After.Number).Limit(paging.Limit + 1))
 		if err != nil || len(events) > 0 {
 			return err

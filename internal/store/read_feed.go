@@ -13,7 +13,7 @@ const feedScanLimit = 50_000
 
 // Feed reads all orders' events in commit order.
 func (s *Store) Feed(ctx context.Context, q order.FeedQuery) (page order.FeedPage, err error) {
-	err = s.read(ctx, func(db *gorm.DB) error {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		var control controlRow
 		if err := db.Take(&control).Error; err != nil {
 			return err
@@ -67,7 +67,7 @@ func (c *controlRow) feedStart(after *int64) (int64, error) {
 // Asking for it also keeps [Store.Now] true to the database.
 func (s *Store) FeedHead(ctx context.Context) (int64, error) {
 	var control controlRow
-	err := s.read(ctx, func(db *gorm.DB) (err error) {
+	err := s.db.Read(ctx, func(db *gorm.DB) (err error) {
 		control, _, err = s.readControl(db)
 		return err
 	})
@@ -77,7 +77,7 @@ func (s *Store) FeedHead(ctx context.Context) (int64, error) {
 // ChangedOrders has the order's id for each event that is kept in a stretch of
 // the feed, which excludes after and includes through.
 func (s *Store) ChangedOrders(ctx context.Context, after, through int64) (ids []string, err error) {
-	err = s.read(ctx, func(db *gorm.DB) error {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("events").Where("position > ? AND position <= ?", after, through).Pluck("order_id", &ids).Error
 	})
 	return ids, err

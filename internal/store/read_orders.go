@@ -23,7 +23,7 @@ type wholeOrderRow struct {
 
 func (s *Store) findOrders(ctx context.Context, query func(db *gorm.DB) *gorm.DB) ([]order.Order, error) {
 	var rows []wholeOrderRow
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return query(db).Select("orders.*, items, metadata").Joins("LEFT JOIN contents ON " + currentContent).Find(&rows).Error
 	})
 	orders := make([]order.Order, len(rows))
@@ -73,7 +73,7 @@ func (s *Store) Orders(ctx context.Context, q order.OrderQuery) (order.Page[orde
 			db = db.Where("created_at < ?", int64(q.CreatedTo))
 		}
 		newestFirst := keyset{columns: []string{"created_at", "id"}, descending: true}
-		return newestFirst.page(db.Table(s.using("orders", index)), q.Paging, int64(q.After.At), q.After.Key)
+		return newestFirst.page(db.Table(s.db.Using("orders", index)), q.Paging, int64(q.After.At), q.After.Key)
 	})
 	return order.PageOf(orders, q.Paging, func(o *order.Order) order.Cursor { return order.Cursor{At: o.CreatedAt, Key: o.ID} }), err
 }
@@ -83,11 +83,11 @@ func (s *Store) Closures(ctx context.Context, q order.ClosureQuery) (order.Page[
 	orders, err := s.findOrders(ctx, func(db *gorm.DB) *gorm.DB {
 		switch q.State {
 		case order.ClosureHeld:
-			db = db.Table(s.using("orders", "orders_held")).Where(isHeld)
+			db = db.Table(s.db.Using("orders", "orders_held")).Where(isHeld)
 		case order.ClosureOverdue:
-			db = db.Table(s.using("orders", "orders_closing")).Where(isOverdue, int64(s.Now()))
+			db = db.Table(s.db.Using("orders", "orders_closing")).Where(isOverdue, int64(s.Now()))
 		default:
-			db = db.Table(s.using("orders", "orders_closing")).Where(isPending)
+			db = db.Table(s.db.Using("orders", "orders_closing")).Where(isPending)
 		}
 		if q.ExpiringBefore != 0 {
 			db = db.Where("expires_at < ?", int64(q.ExpiringBefore))
@@ -105,8 +105,8 @@ func (s *Store) Counts(ctx context.Context) (order.Counts, error) {
 		Oldest  nullTime
 	}
 	now := s.Now()
-	err := s.read(ctx, func(db *gorm.DB) error {
-		overdue := func() *gorm.DB { return db.Table(s.using("orders", "orders_closing")).Where(isOverdue, int64(now)) }
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
+		overdue := func() *gorm.DB { return db.Table(s.db.Using("orders", "orders_closing")).Where(isOverdue, int64(now)) }
 		return db.Table("control").Select("control.*, (?) AS overdue, (?) AS oldest",
 			overdue().Select("COUNT(*)"), overdue().Select("closes_at").Order("closes_at").Limit(1)).Take(&row).Error
 	})

@@ -18,7 +18,7 @@ func (s *Store) Overview(ctx context.Context) (overview order.Overview, err erro
 	firstPeriod := periodOf(now) + activityPeriod - activitySpan
 	var closing []closingRow
 	var activity []activityRow
-	err = s.read(ctx, func(db *gorm.DB) error {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		if err := db.Where("minute < ?", minuteOf(now)+60).Find(&closing).Error; err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func activityHours(rows []activityRow, firstMinute int64) ([]order.ActivityHour,
 
 // Totals reads two single rows, in one query.
 func (s *Store) Totals(ctx context.Context) (totals order.Totals, err error) {
-	err = s.read(ctx, func(db *gorm.DB) error {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("control").Select("paused, flagged AS flagged_payments, (?) AS failed_deliveries",
 			db.Table("delivery_cursor").Select("failed").Where("id = 1")).Take(&totals).Error
 	})

@@ -11,7 +11,7 @@ import (
 // Payments implements [order.Reader].
 func (s *Store) Payments(ctx context.Context, q order.PaymentQuery) (order.Page[order.Payment], error) {
 	var rows []paymentRow
-	err := s.read(ctx, func(db *gorm.DB) error {
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		if err := s.paymentsMatching(db, q).Find(&rows).Error; err != nil || len(rows) > 0 || q.OrderID == "" {
 			return err
 		}
@@ -40,5 +40,5 @@ func (s *Store) paymentsMatching(db *gorm.DB, q order.PaymentQuery) *gorm.DB {
 		return keyset{columns: []string{"number"}}.page(db.Where("order_id = ?", q.OrderID), q.Paging, q.After.Number)
 	}
 	newestFirst := keyset{columns: []string{"received_at", "order_id", "number"}, descending: true}
-	return newestFirst.page(db.Table(s.using("payments", index)), q.Paging, int64(q.After.At), q.After.Key, q.After.Number)
+	return newestFirst.page(db.Table(s.db.Using("payments", index)), q.Paging, int64(q.After.At), q.After.Key, q.After.Number)
 }

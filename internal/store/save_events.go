@@ -16,7 +16,7 @@ func (s *Store) saveEvents(tx *gorm.DB, changes order.Changes) error {
 	for _, t := range changes.Transitions {
 		saved[t.After.Order.ID] = &t.After.Order
 	}
-	canCopy := s.numbered(nil) != nil
+	canCopy := s.db.Numbered(nil) != nil
 	copyable := func(e, first *order.Event) bool {
 		return canCopy && e.Type == first.Type && e.Actor == first.Actor && e.Notify == first.Notify && e.Detail == first.Detail &&
 			standingOf(&e.Order) == standingOf(saved[e.Order.ID])
@@ -49,6 +49,6 @@ func (s *Store) copyEvents(tx *gorm.DB, first eventRow, orderIDs []string) error
 		"INSERT INTO events (position, order_id, type, actor, occurred_at, notify, detail, "+standingColumns+") "+
 			"SELECT listed.key + ?, orders.id, ?, ?, ?, ?, ?, "+standingColumns+
 			" FROM ? CROSS JOIN orders WHERE orders.id = listed.value",
-		first.Position, first.Type, first.Actor, first.OccurredAt, first.Notify, first.Detail, s.numbered(orderIDs),
+		first.Position, first.Type, first.Actor, first.OccurredAt, first.Notify, first.Detail, s.db.Numbered(orderIDs),
 	).Error
 }

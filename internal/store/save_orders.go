@@ -32,7 +32,7 @@ func (s *Store) saveOrders(tx *gorm.DB, transitions []order.Transition) (wrote b
 		}
 	}
 	for edit, ids := range edited {
-		if err := tx.Table("orders").Where(s.oneOf("id", *ids)).Updates(edit.assignments()).Error; err != nil {
+		if err := tx.Table("orders").Where(s.db.OneOf("id", *ids)).Updates(edit.assignments()).Error; err != nil {
 			return false, err
 		}
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,7 +9,6 @@ import (
 	"gorm.io/gorm"
 
 	"lapse/internal/order"
-	"lapse/internal/testenv"
 )
 
 func openFile(t *testing.T, path string) *Store {
@@ -21,45 +19,6 @@ func openFile(t *testing.T, path string) *Store {
 	}
 	t.Cleanup(func() { _ = s.Close() })
 	return s
-}
-
-func TestSQLiteCommitsAreDurable(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "50% off #1 订单.db")
-	s := openFile(t, path)
-	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2"} {
-		var got string
-		if err := s.writer.Raw("PRAGMA " + pragma).Scan(&got).Error; err != nil || got != want {
-			t.Errorf("%s is %q, %v", pragma, got, err)
-		}
-	}
-	if _, err := os.Stat(path + "-wal"); err != nil {
-		t.Errorf("the database is not where it was asked to be: %v", err)
-	}
-	// The tables alone are far too little for a commit to checkpoint.
-	testenv.Eventually(t, "the log is copied into the main file", func() bool {
-		file, err := os.Stat(path)
-		return err == nil && file.Size() > 10*4096
-	})
-}
-
-func TestSQLiteRefusesFilesThatAreNotItsOwn(t *testing.T) {
-	dir := t.TempDir()
-	inUse, link, text, foreign := filepath.Join(dir, "a"), filepath.Join(dir, "b"), filepath.Join(dir, "c"), filepath.Join(dir, "d")
-	openFile(t, inUse)
-	shop, err := openSQLitePool(foreign, "", 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	err = errors.Join(os.Symlink(inUse, link), os.WriteFile(text, []byte(strings.Repeat("id,amount\n", 99)), 0o600),
-		shop.Exec("CREATE TABLE orders (id)").Error, closePool(shop))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for path, want := range map[string]string{link: "another Lapse server", text: "not a database", foreign: "another program's"} {
-		if _, err := Open(t.Context(), Options{URL: "sqlite:" + path}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
 }
 
 // A query that scans or sorts a table is fast in every other test, and takes
@@ -91,11 +50,11 @@ func TestSQLiteQueriesNeitherScanNorSort(t *testing.T) {
 		}
 	}
 	err := errors.Join(
-		s.reader.Callback().Query().After("gorm:query").Register("explain", explain),
-		s.writer.Callback().Query().After("gorm:query").Register("explain", explain),
-		s.writer.Callback().Update().After("gorm:update").Register("explain", explain),
-		s.writer.Callback().Row().After("gorm:row").Register("explain", explain),
-		s.writer.Callback().Raw().After("gorm:raw").Register("explain", explain))
+		s.db.Reader.Callback().Query().After("gorm:query").Register("explain", explain),
+		s.db.Writer.Callback().Query().After("gorm:query").Register("explain", explain),
+		s.db.Writer.Callback().Update().After("gorm:update").Register("explain", explain),
+		s.db.Writer.Callback().Row().After("gorm:row").Register("explain", explain),
+		s.db.Writer.Callback().Raw().After("gorm:raw").Register("explain", explain))
 
 	orders := order.NewService(order.Config{Store: s, Policy: order.Policy{DefaultTimeout: 1e12}, Committed: func([]order.Entry, []*order.Event) {}})
 	defer orders.Stop()

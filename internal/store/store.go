@@ -1,5 +1,5 @@
 // Package store keeps orders in SQL, through gorm. It locks, reads and writes;
-// every rule is in package order.
+// every rule is in package order, and all that differs between databases in package database.
 package store
 
 import (
@@ -12,66 +12,41 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
-	"gorm.io/gorm/logger"
 
+	"lapse/internal/database"
 	"lapse/internal/order"
 )
 
-// Store is an open database.
+// Store is Lapse's tables in one database.
 type Store struct {
-	*connection
+	db         *database.DB
 	deployment deploymentRow
-	// Slots are channels because those serve waiters in order and can be
-	// waited on with a context.
-	writeSlots      chan struct{}
-	backgroundSlots chan struct{}
 	// activityTrimmed is the period in which old activity was last deleted.
 	activityTrimmed atomic.Int64
 }
 
 // Options says which database to open.
-type Options struct {
-	URL string
-	// Clock is the time on SQLite, which has no server to ask. Nil is time.Now.
-	Clock func() time.Time
-}
+type Options = database.Options
 
 // Open connects and brings the schema up to date. Its errors are written for
 // the person who started Lapse.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	connect, err := parseURL(options.URL)
-	if err != nil {
-		return nil, fmt.Errorf("the database URL %w", err)
-	}
-	conn, err := connect(ctx, options)
+	db, err := database.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{
-		connection:      conn,
-		writeSlots:      make(chan struct{}, conn.writers),
-		backgroundSlots: make(chan struct{}, conn.backgroundWriters),
-	}
-	if err = s.migrate(ctx); err == nil {
-		err = s.loadDeployment(ctx)
-	}
-	if err != nil {
-		_ = s.Close()
-		return nil, fmt.Errorf("cannot use the database %s: %w", conn.description, err)
+	s := &Store{db: db}
+	if err := s.loadDeployment(ctx); err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("cannot use the database %s: %w", db, err)
 	}
 	return s, nil
 }
 
-func gormConfig() *gorm.Config {
-	// gorm's own logger would print the values in a statement.
-	return &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true}
-}
-
 func (s *Store) loadDeployment(ctx context.Context) error {
 	fresh := deploymentRow{ID: 1, Name: strings.ToLower(rand.Text()[:8]), Secret: rand.Text() + rand.Text()}
-	db := s.patient.WithContext(ctx)
+	db := s.db.Patient.WithContext(ctx)
 	// This also sets the clock.
 	if _, _, err := s.readControl(db); err != nil {
 		return err
@@ -83,13 +58,13 @@ func (s *Store) loadDeployment(ctx context.Context) error {
 }
 
 // Close releases the database. Nothing else may be running on it.
-func (s *Store) Close() error { return s.release() }
+func (s *Store) Close() error { return s.db.Close() }
 
 // String names the database without its password.
-func (s *Store) String() string { return s.description }
+func (s *Store) String() string { return s.db.String() }
 
 // Shared reports whether other instances may be using the database too.
-func (s *Store) Shared() bool { return s.shared }
+func (s *Store) Shared() bool { return s.db.Shared }
 
 // Deployment is a short random name that all instances on this database share.
 func (s *Store) Deployment() string { return s.deployment.Name }
@@ -102,10 +77,10 @@ func (s *Store) Secret(purpose string) []byte {
 }
 
 // Now is the database's time.
-func (s *Store) Now() order.Time { return order.TimeOf(s.clock()) }
+func (s *Store) Now() order.Time { return order.TimeOf(s.db.Clock()) }
 
 // Clock is the database's time, at full resolution.
-func (s *Store) Clock() time.Time { return s.clock() }
+func (s *Store) Clock() time.Time { return s.db.Clock() }
 
 // Ping checks that the database answers a query.
 func (s *Store) Ping(ctx context.Context) error {

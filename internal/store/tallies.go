@@ -116,7 +116,7 @@ func (s *Store) tallyActivity(tx *gorm.DB, events []*order.Event) error {
 func (s *Store) addingTo(tx *gorm.DB, table string, columns ...string) *gorm.DB {
 	sums := make(clause.Set, len(columns))
 	for i, column := range columns {
-		sums[i] = clause.Assignment{Column: clause.Column{Name: column}, Value: gorm.Expr(table + "." + column + " + " + s.proposed(column))}
+		sums[i] = clause.Assignment{Column: clause.Column{Name: column}, Value: gorm.Expr(table + "." + column + " + " + s.db.Proposed(column))}
 	}
 	return tx.Clauses(clause.OnConflict{Columns: tallyKeys[table], DoUpdates: sums}).Session(&gorm.Session{})
 }

@@ -40,7 +40,7 @@ func timerRowOf(t order.Timer) timerRow {
 
 func (s *Store) findTimers(db *gorm.DB, orderIDs []string) ([]order.Timer, error) {
 	var rows []timerRow
-	err := db.Where(s.oneOf("order_id", orderIDs)).Order("order_id, kind, name").Find(&rows).Error
+	err := db.Where(s.db.OneOf("order_id", orderIDs)).Order("order_id, kind, name").Find(&rows).Error
 	timers := make([]order.Timer, len(rows))
 	for i, r := range rows {
 		timers[i] = order.Timer{
@@ -54,7 +54,7 @@ func (s *Store) findTimers(db *gorm.DB, orderIDs []string) ([]order.Timer, error
 
 // Timers implements [order.Reader].
 func (s *Store) Timers(ctx context.Context, orderID string) (timers []order.Timer, err error) {
-	err = s.read(ctx, func(db *gorm.DB) (err error) {
+	err = s.db.Read(ctx, func(db *gorm.DB) (err error) {
 		if timers, err = s.findTimers(db, []string{orderID}); err != nil || len(timers) > 0 {
 			return err
 		}

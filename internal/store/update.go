@@ -10,11 +10,16 @@ import (
 	"lapse/internal/order"
 )
 
+// InTurn implements [order.Store].
+func (s *Store) InTurn(ctx context.Context, work func(ctx context.Context) error) error {
+	return s.db.InTurn(ctx, work)
+}
+
 // Update implements [order.Store].
 func (s *Store) Update(ctx context.Context, batch order.Batch, decide func(order.Snapshot) order.Changes) error {
-	write := s.write
+	write := s.db.Write
 	if batch.Background {
-		write = s.writeInTurn
+		write = s.db.WriteInBackground
 	}
 	return write(ctx, func(tx *gorm.DB) error {
 		states, err := s.lockStates(tx, batch)
@@ -79,7 +84,7 @@ func (s *Store) lockOrders(tx *gorm.DB, ids []string, skipLocked bool) ([]order.
 	if skipLocked {
 		lock.Options = clause.LockingOptionsSkipLocked
 	}
-	rows, err := tx.Table("orders").Select(orderColumns).Clauses(lock).Where(s.oneOf("id", ids)).Order("id").Rows()
+	rows, err := tx.Table("orders").Select(orderColumns).Clauses(lock).Where(s.db.OneOf("id", ids)).Order("id").Rows()
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +102,7 @@ func (s *Store) lockOrders(tx *gorm.DB, ids []string, skipLocked bool) ([]order.
 
 // passedOver tells the orders that another transaction has from those that do not exist.
 func (s *Store) passedOver(tx *gorm.DB, batch order.Batch, states map[string]*order.State) (map[string]bool, error) {
-	if !s.shared || !batch.SkipLocked || len(states) == len(batch.Orders) {
+	if !s.db.Shared || !batch.SkipLocked || len(states) == len(batch.Orders) {
 		return nil, nil
 	}
 	var missing, existing []string
@@ -106,7 +111,7 @@ func (s *Store) passedOver(tx *gorm.DB, batch order.Batch, states map[string]*or
 			missing = append(missing, id)
 		}
 	}
-	err := tx.Table("orders").Where(s.oneOf("id", missing)).Pluck("id", &existing).Error
+	err := tx.Table("orders").Where(s.db.OneOf("id", missing)).Pluck("id", &existing).Error
 	locked := make(map[string]bool, len(existing))
 	for _, id := range existing {
 		locked[id] = true
@@ -119,7 +124,7 @@ func (s *Store) loadContents(tx *gorm.DB, ids []string, states map[string]*order
 		return nil
 	}
 	var rows []contentRow
-	err := tx.Joins("JOIN orders ON " + currentContent).Where(s.oneOf("orders.id", ids)).Find(&rows).Error
+	err := tx.Joins("JOIN orders ON " + currentContent).Where(s.db.OneOf("orders.id", ids)).Find(&rows).Error
 	if err != nil {
 		return err
 	}
@@ -136,7 +141,7 @@ func (s *Store) loadPayments(tx *gorm.DB, ids []string, states map[string]*order
 		return nil
 	}
 	var rows []paymentRow
-	if err := tx.Where(s.oneOf("order_id", ids)).Order("order_id, number").Find(&rows).Error; err != nil {
+	if err := tx.Where(s.db.OneOf("order_id", ids)).Order("order_id, number").Find(&rows).Error; err != nil {
 		return err
 	}
 	for i := range rows {

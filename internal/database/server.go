@@ -1,4 +1,4 @@
-package store
+package database
 
 import (
 	"context"
@@ -48,10 +48,11 @@ func parseServerURL(text string) (*url.URL, error) {
 
 // connectServer takes over both pools, and checks that the server answers.
 func connectServer(
-	ctx context.Context, d dialect, description string, writer, reader *sql.DB, dialector func(*sql.DB) gorm.Dialector,
-) (*connection, error) {
-	conn := &connection{
-		dialect: d, writers: serverWriters, backgroundWriters: serverBackgroundWriters, shared: true, description: description,
+	ctx context.Context, d Dialect, description string, writer, reader *sql.DB, dialector func(*sql.DB) gorm.Dialector,
+) (*DB, error) {
+	conn := &DB{
+		Dialect: d, Shared: true, description: description,
+		writeSlots: make(chan struct{}, serverWriters), backgroundSlots: make(chan struct{}, serverBackgroundWriters),
 		release: func() error { return errors.Join(writer.Close(), reader.Close()) },
 	}
 	for pool, size := range map[*sql.DB]int{writer: serverWriters, reader: serverReaders} {
@@ -64,16 +65,16 @@ func connectServer(
 	config := func() *gorm.Config { c := gormConfig(); c.DisableAutomaticPing = true; return c }
 	err := reader.PingContext(ctx)
 	if err == nil {
-		conn.writer, err = gorm.Open(dialector(writer), config())
+		conn.Writer, err = gorm.Open(dialector(writer), config())
 	}
 	if err == nil {
-		conn.reader, err = gorm.Open(dialector(reader), config())
+		conn.Reader, err = gorm.Open(dialector(reader), config())
 	}
 	if err != nil {
 		_ = conn.release()
 		return nil, fmt.Errorf("cannot connect to the database %s: %w", description, err)
 	}
-	conn.patient = conn.reader
+	conn.Patient = conn.Reader
 	return conn, nil
 }
 
@@ -87,27 +88,26 @@ type serverClock struct {
 
 type clockReading struct{ server, local time.Time }
 
-func (c *serverClock) clock() time.Time {
+func (c *serverClock) Clock() time.Time {
 	last := c.last.Load()
 	return last.server.Add(time.Since(last.local))
 }
 
-func (c *serverClock) readControl(db *gorm.DB) (control controlRow, now time.Time, err error) {
+func (c *serverClock) ScanWithTime(db *gorm.DB, query string, targets ...any) (now time.Time, err error) {
 	var micros int64
 	asked := time.Now()
-	err = db.Raw("SELECT paused, feed_head, "+c.microsNow+" FROM control WHERE id = 1").Row().Scan(&control.Paused, &control.FeedHead, &micros)
-	if err == nil {
+	if err = db.Raw("SELECT " + c.microsNow + ", " + query).Row().Scan(append([]any{&micros}, targets...)...); err == nil {
 		now = time.UnixMicro(micros)
 		c.observe(now, asked)
 	}
-	return control, now, err
+	return now, err
 }
 
 // observe corrects the estimate only if the reading rules it out. A slow reply
 // so never drags it back.
 func (c *serverClock) observe(server, asked time.Time) {
 	if c.last.Load() != nil {
-		if ahead := c.clock().Sub(server); ahead >= 0 && ahead <= time.Since(asked) {
+		if ahead := c.Clock().Sub(server); ahead >= 0 && ahead <= time.Since(asked) {
 			return
 		}
 	}

@@ -1,4 +1,4 @@
-package store
+package database
 
 import (
 	"context"
@@ -20,21 +20,21 @@ const (
 	schemaLockPatience = 10 * time.Minute
 )
 
-func (s *Store) migrate(ctx context.Context) error {
-	pool, err := s.patient.DB()
+func (db *DB) migrate(ctx context.Context) error {
+	pool, err := db.Patient.DB()
 	if err != nil {
 		return err
 	}
-	unlock, err := s.lockSchema(ctx, pool)
+	unlock, err := db.lockSchema(ctx, pool)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	if tables := s.patient.WithContext(ctx).Migrator(); tables.HasTable("orders") && !tables.HasTable("deployment") {
+	if tables := db.Patient.WithContext(ctx).Migrator(); tables.HasTable("orders") && !tables.HasTable("deployment") {
 		return errors.New("it holds another program's orders table; give Lapse a database of its own")
 	}
-	gooseDialect, folder := s.schema()
+	gooseDialect, folder := db.schema()
 	files, err := fs.Sub(migrations.Files, folder)
 	if err != nil {
 		return err
@@ -55,8 +55,8 @@ func (s *Store) migrate(ctx context.Context) error {
 }
 
 // lockSchema makes instances that start together migrate one after the other.
-func (s *Store) lockSchema(ctx context.Context, pool *sql.DB) (unlock func(), err error) {
-	if s.schemaLock() == "" {
+func (db *DB) lockSchema(ctx context.Context, pool *sql.DB) (unlock func(), err error) {
+	if db.schemaLock() == "" {
 		return func() {}, nil
 	}
 	session, err := pool.Conn(ctx)
@@ -69,7 +69,7 @@ func (s *Store) lockSchema(ctx context.Context, pool *sql.DB) (unlock func(), er
 	ctx, cancel := context.WithTimeout(ctx, schemaLockPatience)
 	defer cancel()
 	for locked := false; ; time.Sleep(schemaLockPoll) {
-		if err := session.QueryRowContext(ctx, s.schemaLock()).Scan(&locked); err != nil {
+		if err := session.QueryRowContext(ctx, db.schemaLock()).Scan(&locked); err != nil {
 			unlock()
 			return nil, fmt.Errorf("wait for another instance's migration: %w", err)
 		}

@@ -1,6 +1,6 @@
 //go:build !cgo
 
-package store
+package database
 
 import "errors"
 

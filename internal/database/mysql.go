@@ -1,4 +1,4 @@
-package store
+package database
 
 import (
 	"cmp"
@@ -49,7 +49,7 @@ func parseMySQLURL(text string) (connector, error) {
 	config.InterpolateParams = true // one round trip for a statement, not three
 	config.Logger = &mysqldriver.NopLogger{}
 
-	return func(ctx context.Context, _ Options) (*connection, error) {
+	return func(ctx context.Context, _ Options) (*DB, error) {
 		reader, err := mysqlPool(config, mysqlSession...)
 		if err != nil {
 			return nil, err
@@ -104,7 +104,7 @@ func (*mysqlDialect) schemaLock() string {
 	return "SELECT GET_LOCK(LEFT(CONCAT('lapse schema ', DATABASE()), 64), 0)"
 }
 
-func (*mysqlDialect) returning() bool { return false }
+func (*mysqlDialect) Returning() bool { return false }
 
 func (*mysqlDialect) classify(err error) error {
 	if errors.Is(err, errCannotConnect) || errors.Is(err, mysqldriver.ErrInvalidConn) || lostConnection(err) {
@@ -130,15 +130,17 @@ func (*mysqlDialect) classify(err error) error {
 	return nil
 }
 
-func (*mysqlDialect) oneOf(column string, keys []string) clause.Expression {
+func (*mysqlDialect) OneOf(column string, keys []string) clause.Expression {
 	return gorm.Expr(column+" IN ?", keys)
 }
 
-func (*mysqlDialect) numbered([]string) clause.Expression { return nil }
+func (*mysqlDialect) Numbered([]string) clause.Expression { return nil }
 
-func (*mysqlDialect) using(table, index string) string { return table + " FORCE INDEX (" + index + ")" }
+func (*mysqlDialect) Using(table, index string) string { return table + " FORCE INDEX (" + index + ")" }
 
-func (*mysqlDialect) proposed(column string) string { return "VALUES(" + column + ")" }
+func (*mysqlDialect) Proposed(column string) string { return "VALUES(" + column + ")" }
 
 // Timers and events can be several KiB each, and the statement must fit max_allowed_packet.
-func (*mysqlDialect) insertSize(n int) int { return min(n, 250) }
+func (*mysqlDialect) InsertSize(n int) int { return min(n, 250) }
+
+func (*mysqlDialect) NoUndo() string { return "" }

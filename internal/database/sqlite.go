@@ -1,4 +1,4 @@
-package store
+package database
 
 import (
 	"context"
@@ -31,17 +31,21 @@ const (
 
 type sqliteDialect struct{ now func() time.Time }
 
+func sqlitePath(databaseURL string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(databaseURL, "sqlite:"), "//")
+}
+
 func parseSQLiteURL(databaseURL string) (connector, error) {
-	path := strings.TrimPrefix(strings.TrimPrefix(databaseURL, "sqlite:"), "//")
+	path := sqlitePath(databaseURL)
 	if path == "" || strings.HasPrefix(path, ":memory:") || strings.Contains(path, "?") {
 		return nil, errors.New("must be sqlite: and the path of a file, with no options")
 	}
-	return func(_ context.Context, options Options) (*connection, error) {
+	return func(_ context.Context, options Options) (*DB, error) {
 		return connectSQLite(path, options.Clock)
 	}, nil
 }
 
-func connectSQLite(path string, clock func() time.Time) (*connection, error) {
+func connectSQLite(path string, clock func() time.Time) (*DB, error) {
 	if err := sqliteAvailable(); err != nil {
 		return nil, err
 	}
@@ -53,20 +57,23 @@ func connectSQLite(path string, clock func() time.Time) (*connection, error) {
 		return nil, err
 	}
 
-	conn := &connection{dialect: sqliteDialect{clock}, writers: 1, backgroundWriters: 1, description: "sqlite:" + path}
+	conn := &DB{
+		Dialect: sqliteDialect{clock}, description: "sqlite:" + path,
+		writeSlots: make(chan struct{}, 1), backgroundSlots: make(chan struct{}, 1),
+	}
 	conn.release = func() error {
 		// The writer goes last, so that it folds the log into the main file.
-		return errors.Join(closePool(conn.reader), closePool(conn.writer), lock.Close())
+		return errors.Join(closePool(conn.Reader), closePool(conn.Writer), lock.Close())
 	}
-	if conn.writer, err = openSQLitePool(path, sqliteWriterOptions, 1); err == nil {
-		conn.reader, err = openSQLitePool(path, sqliteReaderOptions, sqliteReaders)
+	if conn.Writer, err = openSQLitePool(path, sqliteWriterOptions, 1); err == nil {
+		conn.Reader, err = openSQLitePool(path, sqliteReaderOptions, sqliteReaders)
 	}
 	if err != nil {
 		_ = conn.release()
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
-	conn.patient = conn.writer
-	closePools, stopCheckpoints := conn.release, checkpointInBackground(conn.reader)
+	conn.Patient = conn.Writer
+	closePools, stopCheckpoints := conn.release, checkpointInBackground(conn.Reader)
 	conn.release = func() error {
 		stopCheckpoints()
 		return closePools()
@@ -124,15 +131,15 @@ func (sqliteDialect) schema() (goose.Dialect, string) { return goose.DialectSQLi
 
 func (sqliteDialect) schemaLock() string { return "" }
 
-func (d sqliteDialect) clock() time.Time { return d.now() }
+func (d sqliteDialect) Clock() time.Time { return d.now() }
 
-func (d sqliteDialect) readControl(db *gorm.DB) (control controlRow, now time.Time, err error) {
-	err = db.Raw("SELECT paused, feed_head FROM control").Row().Scan(&control.Paused, &control.FeedHead)
-	return control, d.now(), err
+func (d sqliteDialect) ScanWithTime(db *gorm.DB, query string, targets ...any) (time.Time, error) {
+	err := db.Raw("SELECT " + query).Row().Scan(targets...)
+	return d.now(), err
 }
 
 // RETURNING fills a temporary table, and the only writer knows the values already.
-func (sqliteDialect) returning() bool { return false }
+func (sqliteDialect) Returning() bool { return false }
 
 // A local transaction has no network to hang on, and watching a context costs
 // the driver a goroutine for each statement.
@@ -141,11 +148,11 @@ func (sqliteDialect) transactionContext(ctx context.Context) context.Context {
 }
 
 // Keys travel as one JSON array, so one cached statement serves any number.
-func (sqliteDialect) oneOf(column string, keys []string) clause.Expression {
+func (sqliteDialect) OneOf(column string, keys []string) clause.Expression {
 	return gorm.Expr(column+" IN (SELECT value FROM json_each(?))", jsonArray(keys))
 }
 
-func (sqliteDialect) numbered(keys []string) clause.Expression {
+func (sqliteDialect) Numbered(keys []string) clause.Expression {
 	return gorm.Expr("json_each(?) AS listed", jsonArray(keys))
 }
 
@@ -155,8 +162,11 @@ func jsonArray(keys []string) string {
 }
 
 // Without statistics the planner guesses, and a wrong guess scans a million rows.
-func (sqliteDialect) using(table, index string) string { return table + " INDEXED BY " + index }
+func (sqliteDialect) Using(table, index string) string { return table + " INDEXED BY " + index }
 
-func (sqliteDialect) proposed(column string) string { return "excluded." + column }
+func (sqliteDialect) Proposed(column string) string { return "excluded." + column }
 
-func (sqliteDialect) insertSize(n int) int { return powerOfTwo(min(n, 64)) }
+func (sqliteDialect) InsertSize(n int) int { return powerOfTwo(min(n, 64)) }
+
+// By default, SQLite copies each page that a many-row statement touches, so as to undo that statement alone.
+func (sqliteDialect) NoUndo() string { return "OR FAIL" }

@@ -1,4 +1,4 @@
-package store
+package database
 
 import (
 	"context"
@@ -28,7 +28,7 @@ func BackUp(ctx context.Context, databaseURL, target string) (Backup, error) {
 	if err := errors.Join(CheckURL(databaseURL), sqliteAvailable()); err != nil {
 		return Backup{}, err
 	}
-	source, err := filepath.Abs(strings.TrimPrefix(strings.TrimPrefix(databaseURL, "sqlite:"), "//"))
+	source, err := filepath.Abs(sqlitePath(databaseURL))
 	if err != nil {
 		return Backup{}, err
 	}

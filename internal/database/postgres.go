@@ -1,4 +1,4 @@
-package store
+package database
 
 import (
 	"cmp"
@@ -48,7 +48,7 @@ func parsePostgresURL(text string) (connector, error) {
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "lapse")
 	config.RuntimeParams["client_encoding"] = "UTF8"
 
-	return func(ctx context.Context, _ Options) (*connection, error) {
+	return func(ctx context.Context, _ Options) (*DB, error) {
 		d := &postgresDialect{serverClock{microsNow: "(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::bigint"}}
 		return connectServer(ctx, d, "postgres://"+parsed.Host+parsed.Path,
 			postgresPool(config, postgresWriterSession), postgresPool(config, postgresSession),
@@ -75,7 +75,7 @@ func (*postgresDialect) schemaLock() string {
 	return "SELECT pg_try_advisory_lock(hashtext('lapse schema'))"
 }
 
-func (*postgresDialect) returning() bool { return true }
+func (*postgresDialect) Returning() bool { return true }
 
 func (*postgresDialect) classify(err error) error {
 	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
@@ -98,11 +98,11 @@ func (*postgresDialect) classify(err error) error {
 }
 
 // Keys travel as one array, so one prepared statement serves any number.
-func (*postgresDialect) oneOf(column string, keys []string) clause.Expression {
+func (*postgresDialect) OneOf(column string, keys []string) clause.Expression {
 	return gorm.Expr(column+" = ANY(?::text[])", textArray(keys))
 }
 
-func (*postgresDialect) numbered(keys []string) clause.Expression {
+func (*postgresDialect) Numbered(keys []string) clause.Expression {
 	return gorm.Expr("(SELECT value, n - 1 AS key FROM unnest(?::text[]) WITH ORDINALITY AS keys (value, n)) AS listed", textArray(keys))
 }
 
@@ -111,8 +111,10 @@ func textArray(keys []string) pgtype.Array[string] {
 	return pgtype.Array[string]{Elements: keys, Dims: []pgtype.ArrayDimension{{Length: int32(len(keys)), LowerBound: 1}}, Valid: true}
 }
 
-func (*postgresDialect) using(table, _ string) string { return table }
+func (*postgresDialect) Using(table, _ string) string { return table }
 
-func (*postgresDialect) proposed(column string) string { return "excluded." + column }
+func (*postgresDialect) Proposed(column string) string { return "excluded." + column }
 
-func (*postgresDialect) insertSize(n int) int { return powerOfTwo(min(n, 128)) }
+func (*postgresDialect) InsertSize(n int) int { return powerOfTwo(min(n, 128)) }
+
+func (*postgresDialect) NoUndo() string { return "" }

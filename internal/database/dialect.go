@@ -1,0 +1,48 @@
+package database
+
+import (
+	"context"
+	"math/bits"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+// Dialect is all that differs between databases.
+type Dialect interface {
+	// Clock estimates the database's time without asking it.
+	Clock() time.Time
+	// ScanWithTime reads one row by "SELECT " + query, and with it the database's time.
+	ScanWithTime(db *gorm.DB, query string, targets ...any) (time.Time, error)
+	// Returning is true if an UPDATE should return columns.
+	Returning() bool
+	// OneOf is the condition that column holds one of keys.
+	OneOf(column string, keys []string) clause.Expression
+	// Numbered is a table "listed" of keys: "value", and "key" counting from 0.
+	// It is nil if the database has no cheap way to make one.
+	Numbered(keys []string) clause.Expression
+	// Using names a table together with the index that a query must use.
+	Using(table, index string) string
+	// Proposed is, in an upsert, the value that was to be inserted into column.
+	Proposed(column string) string
+	// InsertSize is how many of n rows go into the next INSERT.
+	InsertSize(n int) int
+	// NoUndo follows INSERT or UPDATE in a statement whose failure rolls back the whole transaction.
+	NoUndo() string
+
+	// schema names the goose dialect and its folder in package migrations.
+	schema() (goose.Dialect, string)
+	// schemaLock is a query that takes a session's lock on the schema and says
+	// whether it got it, or empty if no one else can be there.
+	schemaLock() string
+	// transactionContext is the context that a started transaction runs under.
+	transactionContext(ctx context.Context) context.Context
+	// classify returns order.ErrUnavailable, order.ErrContention, or nil for
+	// an error that comes from the data.
+	classify(err error) error
+}
+
+// powerOfTwo is the largest up to n. Such sizes keep statements few enough to stay prepared.
+func powerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }

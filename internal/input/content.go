@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -58,7 +59,7 @@ func (f *Fields) array(name, example string, limit int, units string) ([]member,
 	if m == nil {
 		return nil, false
 	}
-	elements, err := split(m.json)
+	elements, err := split(m.json, make([]member, 0, 4))
 	switch {
 	case err != nil || m.json.Kind() != '[':
 		f.Fail(name, "must be a list, such as "+example)
@@ -76,18 +77,18 @@ func (f *Fields) items(name string) *order.Items {
 	if !ok {
 		return nil
 	}
-	var items order.Items
-	known := make([]string, 0, 4) // the same for every line
+	items := slices.Grow(order.Items(nil), len(lines))
+	// One Fields serves every line.
+	item := &Fields{IgnoreUnknown: f.IgnoreUnknown, members: make([]member, 0, 4), known: make([]string, 0, 4), faults: f.faults}
 	for i, line := range lines {
 		path := name + "[" + strconv.Itoa(i) + "]"
-		members, err := split(line.json)
+		members, err := split(line.json, item.members)
 		if err != nil || !isObject(line.json) {
 			f.Fail(path, `must be an object, such as {"sku": "tea-250", "quantity": 2}`)
 			continue
 		}
-		items = append(items, readItem(&Fields{
-			IgnoreUnknown: f.IgnoreUnknown, members: members, known: known, path: f.path + path + ".", faults: f.faults,
-		}))
+		item.members, item.path = members, f.path+path+"."
+		items = append(items, readItem(item))
 	}
 	return &items
 }

@@ -32,7 +32,7 @@ func ReadJSON(body []byte) (*Fields, error) {
 	if text := bytes.Trim(body, jsonSpace); len(text) == 0 || string(text) == "null" {
 		return newFields(nil), nil
 	}
-	members, err := split(body)
+	members, err := split(body, make([]member, 0, 8))
 	if err != nil {
 		return nil, &MalformedError{Message: "The body is not valid JSON: " + describeSyntax(err) + "."}
 	}
@@ -52,21 +52,28 @@ func isEmpty(value jsontext.Value) bool {
 }
 
 // A new decoder costs more than reading a small object with it.
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+var decoders = sync.Pool{New: func() any { return new(pooledDecoder) }}
+
+type pooledDecoder struct {
+	jsontext.Decoder
+	source bytes.Buffer // a Decoder reads a Buffer in place
+}
 
 // split checks that text is one JSON value, and returns what is directly inside
-// it. The members of an array have no name.
-func split(text []byte) ([]member, error) {
-	decoder := decoders.Get().(*jsontext.Decoder)
-	defer decoders.Put(decoder)
-	decoder.Reset(bytes.NewBuffer(text)) // reads a Buffer in place
+// it, in room if that is large enough. The members of an array have no name.
+func split(text []byte, room []member) ([]member, error) {
+	pooled := decoders.Get().(*pooledDecoder)
+	defer decoders.Put(pooled)
+	decoder := &pooled.Decoder
+	pooled.source = *bytes.NewBuffer(text)
+	decoder.Reset(&pooled.source)
 	outer, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	named := outer.Kind() == '{'
 	shallow := bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxDepth
-	members := make([]member, 0, 8)
+	members := room[:0]
 	for decoder.StackDepth() > 0 {
 		if next := decoder.PeekKind(); next == '}' || next == ']' {
 			if _, err := decoder.ReadToken(); err != nil {

@@ -19,7 +19,7 @@ func (f *Fields) AddText(name, text string) {
 
 // AddJSON gives a row a field that is JSON, unless it is not.
 func (f *Fields) AddJSON(name string, value jsontext.Value) error {
-	if _, err := split(value); err != nil {
+	if _, err := split(value, nil); err != nil {
 		return errors.New("is not valid JSON: " + describeSyntax(err))
 	}
 	f.members = append(f.members, member{name: name, json: value})

@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"math/bits"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -43,6 +42,3 @@ type Dialect interface {
 	// an error that comes from the data.
 	classify(err error) error
 }
-
-// powerOfTwo is the largest up to n. Such sizes keep statements few enough to stay prepared.
-func powerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }

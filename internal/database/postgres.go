@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -115,6 +116,7 @@ func (*postgresDialect) Using(table, _ string) string { return table }
 
 func (*postgresDialect) Proposed(column string) string { return "excluded." + column }
 
-func (*postgresDialect) InsertSize(n int) int { return powerOfTwo(min(n, 128)) }
+// Powers of two keep the statements few enough to stay prepared.
+func (*postgresDialect) InsertSize(n int) int { return 1 << (bits.Len(uint(min(n, 128))) - 1) }
 
 func (*postgresDialect) NoUndo() string { return "" }

@@ -25,7 +25,7 @@ const (
 	sqliteOptions = "_busy_timeout=5000&_mutex=no"
 	// synchronous=FULL syncs the log at every commit: an acknowledged order
 	// survives a power cut.
-	sqliteWriterOptions = sqliteOptions + "&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-8192&_stmt_cache_size=128"
+	sqliteWriterOptions = sqliteOptions + "&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-8192&_stmt_cache_size=256"
 	sqliteReaderOptions = sqliteOptions + "&_query_only=true&_stmt_cache_size=32"
 )
 
@@ -166,7 +166,8 @@ func (sqliteDialect) Using(table, index string) string { return table + " INDEXE
 
 func (sqliteDialect) Proposed(column string) string { return "excluded." + column }
 
-func (sqliteDialect) InsertSize(n int) int { return powerOfTwo(min(n, 64)) }
+// Each size is a statement of its own in the writer's cache.
+func (sqliteDialect) InsertSize(n int) int { return min(n, 32) }
 
 // By default, SQLite copies each page that a many-row statement touches, so as to undo that statement alone.
 func (sqliteDialect) NoUndo() string { return "OR FAIL" }

@@ -14,6 +14,7 @@ func insert[Row any](s *Store, tx *gorm.DB, rows []Row) error {
 // insertValues is [insert] for the rows that every create writes, where reflection would cost more than the
 // database does. appendValues gives a row's values in the order of columns.
 func insertValues[Row any](s *Store, tx *gorm.DB, table, columns string, rows []Row, appendValues func(*Row, []any) []any) error {
+	head := "INSERT " + s.db.NoUndo() + " INTO " + table + " (" + columns + ") VALUES "
 	width := strings.Count(columns, ",") + 1
 	tuple := "(?" + strings.Repeat(",?", width-1) + ")"
 	return inStatements(s, rows, func(rows []Row) error {
@@ -21,7 +22,7 @@ func insertValues[Row any](s *Store, tx *gorm.DB, table, columns string, rows []
 		for i := range rows {
 			values = appendValues(&rows[i], values)
 		}
-		return tx.Exec("INSERT INTO "+table+" ("+columns+") VALUES "+tuple+strings.Repeat(","+tuple, len(rows)-1), values...).Error
+		return tx.Exec(head+tuple+strings.Repeat(","+tuple, len(rows)-1), values...).Error
 	})
 }
 

@@ -60,7 +60,7 @@ type orderRow struct {
 
 func (orderRow) TableName() string { return "orders" }
 
-// orderColumns is in the order of [orderRow.targets] and [orderRow.appendValues].
+// orderColumns is in the order of [orderRow.targets].
 const orderColumns = "id, currency, customer_id, created_at, " + standingColumns +
 	", due_at, updated_at, fingerprint, payment_check, asking_until, check_failures"
 
@@ -72,15 +72,6 @@ func (r *orderRow) targets() []any {
 		&s.HeldSince, &s.HeldReason, &s.NextCheckAt, intTarget(&s.Version), intTarget(&s.Revision),
 		&r.DueAt, intTarget(&r.UpdatedAt), intTarget(&r.Fingerprint), &r.PaymentCheck, &r.AskingUntil, intTarget(&r.CheckFailures),
 	}
-}
-
-func (r *orderRow) appendValues(values []any) []any {
-	s := &r.Standing
-	return append(values,
-		r.ID, r.Currency, r.CustomerID.value(), r.CreatedAt,
-		s.Status, s.Amount, s.ExpiresAt, s.ClosesAt, s.PaidAt.value(), s.ClosedAt.value(), s.CloseReason.value(),
-		s.HeldSince.value(), s.HeldReason.value(), s.NextCheckAt.value(), s.Version, s.Revision,
-		r.DueAt.value(), r.UpdatedAt, r.Fingerprint, r.PaymentCheck, r.AskingUntil.value(), r.CheckFailures)
 }
 
 func orderRowOf(o *order.Order) orderRow {

@@ -46,7 +46,7 @@ func (s *Store) saveEvents(tx *gorm.DB, changes order.Changes) error {
 
 func (s *Store) copyEvents(tx *gorm.DB, first eventRow, orderIDs []string) error {
 	return tx.Exec(
-		"INSERT INTO events (position, order_id, type, actor, occurred_at, notify, detail, "+standingColumns+") "+
+		"INSERT "+s.db.NoUndo()+" INTO events (position, order_id, type, actor, occurred_at, notify, detail, "+standingColumns+") "+
 			"SELECT listed.key + ?, orders.id, ?, ?, ?, ?, ?, "+standingColumns+
 			" FROM ? CROSS JOIN orders WHERE orders.id = listed.value",
 		first.Position, first.Type, first.Actor, first.OccurredAt, first.Notify, first.Detail, s.db.Numbered(orderIDs),

@@ -5,39 +5,74 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"lapse/internal/order"
 )
 
 func (s *Store) saveOrders(tx *gorm.DB, transitions []order.Transition) (wrote bool, err error) {
 	var created []orderRow
-	edited := map[orderEdit]*[]string{} // orders with equal edits share an UPDATE
-	var last orderEdit
-	var ids *[]string
+	var edits editGroups
 	for i, t := range transitions {
 		before, after := orderRowOf(&t.Before.Order), orderRowOf(&t.After.Order)
-		switch {
-		case before == after:
-		case !t.Before.Exists():
-			created = append(slices.Grow(created, len(transitions)-i), after)
-		default:
-			// In a mass close each edit is like the last, and comparing is cheaper than hashing.
-			if edit := editBetween(&before, &after); ids == nil || edit != last {
-				if edited[edit] == nil {
-					edited[edit] = new([]string)
-				}
-				last, ids = edit, edited[edit]
-			}
-			*ids = append(*ids, after.ID)
+		if !t.Before.Exists() && t.After.Exists() {
+			before = after.asInserted()
+			created = append(slices.Grow(created, len(transitions)-i), before)
 		}
-	}
-	for edit, ids := range edited {
-		if err := tx.Table("orders").Where(s.db.OneOf("id", *ids)).Updates(edit.assignments()).Error; err != nil {
-			return false, err
+		if before != after {
+			edits.add(after.ID, editBetween(&before, &after))
 		}
 	}
 	slices.SortFunc(created, func(a, b orderRow) int { return strings.Compare(a.ID, b.ID) }) // as with locks
-	return len(created)+len(edited) > 0, insertValues(s, tx, "orders", orderColumns, created, (*orderRow).appendValues)
+	if err := insertValues(s, tx, "orders", insertedColumns, created, (*orderRow).appendInserted); err != nil {
+		return false, err
+	}
+	for edit, ids := range edits.ids {
+		update := tx.Clauses(clause.Update{Modifier: s.db.NoUndo()}).Table("orders")
+		if err := update.Where(s.db.OneOf("id", *ids)).Updates(edit.assignments()).Error; err != nil {
+			return false, err
+		}
+	}
+	return len(created)+len(edits.ids) > 0, nil
+}
+
+// insertedColumns leaves out those that are NULL in a new order, since each value sent has its cost.
+// An order that goes on to change in the same batch gets them by an edit.
+const insertedColumns = "id, currency, customer_id, created_at, status, amount, expires_at, closes_at, version, revision, " +
+	"due_at, updated_at, fingerprint, payment_check, check_failures"
+
+func (r *orderRow) appendInserted(values []any) []any {
+	s := &r.Standing
+	return append(values, r.ID, r.Currency, r.CustomerID.value(), r.CreatedAt, s.Status, s.Amount, s.ExpiresAt, s.ClosesAt, s.Version, s.Revision,
+		r.DueAt.value(), r.UpdatedAt, r.Fingerprint, r.PaymentCheck, r.CheckFailures)
+}
+
+func (r *orderRow) asInserted() orderRow {
+	row := *r
+	s := &row.Standing
+	s.PaidAt, s.ClosedAt, s.CloseReason, s.HeldSince, s.HeldReason, s.NextCheckAt, row.AskingUntil = 0, 0, "", 0, "", 0, 0
+	return row
+}
+
+// editGroups gathers orders with equal edits, which then share an UPDATE.
+type editGroups struct {
+	ids map[orderEdit]*[]string
+	// In a mass close each edit is like the last, and comparing is cheaper than hashing.
+	last    orderEdit
+	lastIDs *[]string
+}
+
+func (g *editGroups) add(id string, edit orderEdit) {
+	if g.ids == nil {
+		g.ids = map[orderEdit]*[]string{}
+	}
+	if g.lastIDs == nil || edit != g.last {
+		if g.ids[edit] == nil {
+			g.ids[edit] = new([]string)
+		}
+		g.last, g.lastIDs = edit, g.ids[edit]
+	}
+	*g.lastIDs = append(*g.lastIDs, id)
 }
 
 // orderEdit is the SET clause of an UPDATE.

@@ -90,12 +90,13 @@ func (s *Store) lockOrders(tx *gorm.DB, ids []string, skipLocked bool) ([]order.
 	}
 	defer rows.Close()
 	var row orderRow
-	targets, states := row.targets(), make([]order.State, 0, len(ids))
+	var states []order.State
+	targets := row.targets()
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return nil, err
 		}
-		states = append(states, order.State{Order: row.order()})
+		states = append(slices.Grow(states, len(ids)-len(states)), order.State{Order: row.order()})
 	}
 	return states, rows.Err()
 }

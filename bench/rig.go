@@ -86,8 +86,15 @@ func buildServer(ctx context.Context, binary string) error {
 	if err != nil {
 		return err
 	}
-	_, err = output(ctx, "go", "build", "-C", root, "-o", binary, "./cmd/server")
-	return err
+	if _, err := output(ctx, "go", "build", "-C", root, "-o", binary, "./cmd/server"); err != nil {
+		return err
+	}
+	// Left to the kernel, the binary would go to disk during the first run, and stall its commits.
+	file, err := os.Open(binary)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func output(ctx context.Context, program string, args ...string) (string, error) {

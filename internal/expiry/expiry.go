@@ -21,7 +21,7 @@ import (
 const (
 	// CloseBatch is how many orders close in one transaction: enough to spread
 	// the fsync, few enough that checkout never waits long for its turn.
-	CloseBatch = 500
+	CloseBatch = 750
 	timerBatch = 200
 	// lease outlasts a transaction's timeout.
 	lease = 10 * time.Second

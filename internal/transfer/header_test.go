@@ -73,6 +73,15 @@ func TestALaterPaidRowOverrulesAnOpenOne(t *testing.T) {
 	}
 }
 
+func TestAMappedKeyThatNoRowHasGetsAWarning(t *testing.T) {
+	const file = `{"id":"open","amount":1,"currency":"USD"}` + "\n" + `{"id":"done","amount":1,"currency":"USD","settled":"2026-01-01T00:00:00Z"}`
+	for key, want := range map[string]bool{"settled": false, "settled_on": true} {
+		if report := newLapse(t).load(file, "map=paid_at="+key); strings.Contains(strings.Join(report.Warnings, ""), key) != want {
+			t.Errorf("with the key %s, the warnings are %q", key, report.Warnings)
+		}
+	}
+}
+
 func TestExportQuotesOtherSeparators(t *testing.T) {
 	var file strings.Builder
 	if err := CSV.WriteOrders(&file, []order.Order{{ID: "x;=1+1;", CustomerID: "y\t=2"}}); err != nil {

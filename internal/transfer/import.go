@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,7 +45,7 @@ func Import(ctx context.Context, orders *order.Service, body io.Reader, options 
 		return nil
 	})
 	// Parsing stays on this goroutine, so that the body is never read after the return.
-	p := parser{rows: rows, options: &options, repeats: newRepeats()}
+	p := parser{rows: rows, options: &options, repeats: newRepeats(), unmatched: slices.Clone(options.Map)}
 	lastLine, readErr := p.feed(ctx, batches)
 	close(batches)
 	if err := committer.Wait(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"lapse/internal/order"
@@ -31,6 +32,8 @@ type parser struct {
 
 	sawDecimals         bool
 	longIDs, zeroedTail int
+	// unmatched holds the mappings whose column no row has had yet. A CSV header is refused for that.
+	unmatched []Mapping
 }
 
 // feed returns the error that ended the file, and its line.
@@ -59,6 +62,7 @@ func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, er
 
 func (p *parser) parse(r row) entry {
 	e := entry{line: r.line}
+	p.unmatched = slices.DeleteFunc(p.unmatched, func(m Mapping) bool { return hasColumn(r.layout.columns, m.Column) })
 	if e.command, e.fault = r.command(p.options); e.fault != nil {
 		p.sawDecimals = p.sawDecimals || errors.Is(e.fault, errNotMinor)
 		return e
@@ -91,6 +95,9 @@ func (p *parser) warn(report *Report, charset charset) {
 	}
 	if p.repeats.contradicted {
 		doubt(ContradictedRows, "Some ids come as open and later as paid or closed, so the file may be a history of orders rather than a list of open ones.")
+	}
+	if len(p.unmatched) > 0 && report.Created > 0 { // no doubt, as a file of open orders may well have no paid_at
+		warn(fmt.Sprintf("No row has the key %.40q, which the option map names. Check its spelling.", p.unmatched[0].Column))
 	}
 	if p.longIDs > 2 && p.zeroedTail == p.longIDs {
 		doubt(RoundedIDs, "Every long id has only zeros after its 15th digit, as if a spreadsheet had rounded it.")

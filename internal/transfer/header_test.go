@@ -73,11 +73,25 @@ func TestALaterPaidRowOverrulesAnOpenOne(t *testing.T) {
 	}
 }
 
-func TestAMappedKeyThatNoRowHasGetsAWarning(t *testing.T) {
-	const file = `{"id":"open","amount":1,"currency":"USD"}` + "\n" + `{"id":"done","amount":1,"currency":"USD","settled":"2026-01-01T00:00:00Z"}`
-	for key, want := range map[string]bool{"settled": false, "settled_on": true} {
-		if report := newLapse(t).load(file, "map=paid_at="+key); strings.Contains(strings.Join(report.Warnings, ""), key) != want {
-			t.Errorf("with the key %s, the warnings are %q", key, report.Warnings)
+func TestOptionsThatMatchNothingAreReported(t *testing.T) {
+	const (
+		jsonLines = `{"id":"open","amount":1,"currency":"USD"}` + "\n" + `{"id":"done","amount":1,"currency":"USD","stage":"paid"}`
+		payTimes  = "id,amount,currency,stage,pay_time\nopen,1,EUR,0,\ncash,1,EUR,1,\n"
+	)
+	for _, c := range []struct {
+		file, options string
+		warnings      []string
+		doubts        []Doubt
+	}{
+		{jsonLines, "map=status=stage", nil, nil},
+		{jsonLines, "map=paid_at=settled", []string{`"settled"`}, nil},
+		{jsonLines, "map=paid_at=settled,status=step", []string{`"settled"`, `"step"`}, []Doubt{MissingStatus}},
+		{payTimes, "unpaid=0", []string{"unpaid was not used"}, nil},
+		{payTimes, "unpaid=0&map=status=stage", nil, nil},
+	} {
+		report := newLapse(t).load(c.file, c.options)
+		if !slices.EqualFunc(report.Warnings, c.warnings, strings.Contains) || !slices.Equal(report.Doubts, c.doubts) {
+			t.Errorf("%s gave the warnings %q and the doubts %q", c.options, report.Warnings, report.Doubts)
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (l layout) checkUnpaid(options *Options) error {
 			return fmt.Errorf("both %.40q and %.40q give a status, so write each value of the option unpaid as COLUMN=VALUE; %.40q has no column",
 				columns[0], columns[1], unpaid.Value)
 		case len(columns) == 0 && !l.has("paid_at"):
-			return errors.New(`the option unpaid is set, but no column gives a status; name it with the option map, as in "status=COLUMN"`)
+			return errors.New(`the option unpaid is set, but no column gives a status; name it with the option map, as in "status=COLUMN", or leave unpaid out`)
 		}
 	}
 	return nil

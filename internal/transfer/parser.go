@@ -30,8 +30,8 @@ type parser struct {
 	options *Options
 	repeats *repeats
 
-	sawDecimals         bool
-	longIDs, zeroedTail int
+	sawDecimals, sawStatus bool
+	longIDs, zeroedTail    int
 	// unmatched holds the mappings whose column no row has had yet. A CSV header is refused for that.
 	unmatched []Mapping
 }
@@ -62,6 +62,7 @@ func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, er
 
 func (p *parser) parse(r row) entry {
 	e := entry{line: r.line}
+	p.sawStatus = p.sawStatus || r.layout.has("status")
 	p.unmatched = slices.DeleteFunc(p.unmatched, func(m Mapping) bool { return hasColumn(r.layout.columns, m.Column) })
 	if e.command, e.fault = r.command(p.options); e.fault != nil {
 		p.sawDecimals = p.sawDecimals || errors.Is(e.fault, errNotMinor)
@@ -96,8 +97,16 @@ func (p *parser) warn(report *Report, charset charset) {
 	if p.repeats.contradicted {
 		doubt(ContradictedRows, "Some ids come as open and later as paid or closed, so the file may be a history of orders rather than a list of open ones.")
 	}
-	if len(p.unmatched) > 0 && report.Created > 0 { // no doubt, as a file of open orders may well have no paid_at
-		warn(fmt.Sprintf("No row has the key %.40q, which the option map names. Check its spelling.", p.unmatched[0].Column))
+	for _, mapping := range p.unmatched {
+		text := fmt.Sprintf("No row has the key %.40q, which the option map names. Check its spelling.", mapping.Column)
+		if mapping.Field == "status" { // any other may well be absent, as paid_at is from open orders
+			doubt(MissingStatus, text)
+		} else if report.Created > 0 {
+			warn(text)
+		}
+	}
+	if len(p.options.Unpaid) > 0 && !p.sawStatus && report.Created > 0 {
+		warn(`The option unpaid was not used, as no column gives a status. If one does, name it with the option map, as in "status=COLUMN".`)
 	}
 	if p.longIDs > 2 && p.zeroedTail == p.longIDs {
 		doubt(RoundedIDs, "Every long id has only zeros after its 15th digit, as if a spreadsheet had rounded it.")

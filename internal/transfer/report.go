@@ -29,6 +29,7 @@ type Doubt string
 const (
 	MajorAmounts     Doubt = "major_amounts"
 	ContradictedRows Doubt = "contradicted_rows"
+	MissingStatus    Doubt = "missing_status"
 	RoundedIDs       Doubt = "rounded_ids"
 )
 

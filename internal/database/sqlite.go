@@ -166,7 +166,7 @@ func (sqliteDialect) Using(table, index string) string { return table + " INDEXE
 
 func (sqliteDialect) Proposed(column string) string { return "excluded." + column }
 
-// Each size is a statement of its own in the writer's cache.
+// Each size is a statement of its own, and those of the busy tables have to fit the writer's cache.
 func (sqliteDialect) InsertSize(n int) int { return min(n, 32) }
 
 // By default, SQLite copies each page that a many-row statement touches, so as to undo that statement alone.

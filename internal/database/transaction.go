@@ -45,10 +45,12 @@ func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
 // turnKey marks a context whose owner has a write slot.
 type turnKey struct{}
 
+func (db *DB) hasTurn(ctx context.Context) bool { return ctx.Value(turnKey{}) == db }
+
 // InTurn waits until a write could start, and keeps that turn until work returns.
-// A [DB.Write] under work's context starts at once.
+// A write under work's context starts at once.
 func (db *DB) InTurn(ctx context.Context, work func(ctx context.Context) error) error {
-	if ctx.Value(turnKey{}) == db {
+	if db.hasTurn(ctx) {
 		return work(ctx)
 	}
 	return holding(ctx, db.writeSlots, func() error { return work(context.WithValue(ctx, turnKey{}, db)) })
@@ -57,6 +59,9 @@ func (db *DB) InTurn(ctx context.Context, work func(ctx context.Context) error) 
 // WriteInBackground is [DB.Write] for background work. Only a few such transactions wait
 // for a write slot at a time, which leaves every other turn to checkout.
 func (db *DB) WriteInBackground(ctx context.Context, work func(tx *gorm.DB) error) error {
+	if db.hasTurn(ctx) { // whoever has the background slot may be waiting for this very turn
+		return db.Write(ctx, work)
+	}
 	return holding(ctx, db.backgroundSlots, func() error { return db.Write(ctx, work) })
 }
 

@@ -9,7 +9,7 @@ type Store interface {
 	// but [ErrUnavailable], nothing was written.
 	Update(ctx context.Context, batch Batch, decide func(Snapshot) Changes) error
 	// InTurn waits until a write could start, and keeps that turn until work
-	// returns. Updates under work's context, but for background ones, start at once.
+	// returns. Updates under work's context start at once.
 	InTurn(ctx context.Context, work func(ctx context.Context) error) error
 	Orders(ctx context.Context, query OrderQuery) (Page[Order], error)
 	Closures(ctx context.Context, query ClosureQuery) (Page[Order], error)

@@ -41,7 +41,7 @@ func splitTime(text string) (date, clock, offset string, ok bool) {
 	const dateForm, clockForm = "####-##-##", "##:##:##"
 	clockAt := len(dateForm) + 1
 	end := clockAt + len(clockForm)
-	if len(text) < end || len(text) > maxScalarBytes || !strings.Contains("Tt ", text[clockAt-1:clockAt]) ||
+	if len(text) < end || len(text) > maxScalarBytes || !strings.ContainsAny(text[clockAt-1:clockAt], "Tt ") ||
 		!hasForm(text[:len(dateForm)], dateForm) || !hasForm(text[clockAt:end], clockForm) {
 		return "", "", "", false
 	}

@@ -299,3 +299,14 @@ func TestTimersAndHoldsAreStored(t *testing.T) {
 		f.sameJSON(counts, order.Counts{Pending: 1, Held: 1})
 	})
 }
+
+func TestAnOrderThatChangesInItsFirstBatchIsStoredWhole(t *testing.T) {
+	conform(t, func(f fixture) {
+		results := f.commit(create("a"), create("b"), order.Pay{ID: "a", PaymentID: "p"}, order.Cancel{ID: "b"})
+		for _, result := range results[2:] {
+			stored, err := f.Order(f.Context(), result.Order.ID)
+			f.must(err)
+			f.sameJSON(stored, result.Order)
+		}
+	})
+}

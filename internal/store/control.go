@@ -64,8 +64,11 @@ func (s *Store) addToControl(tx *gorm.DB, read, step controlRow) (control contro
 		err = tx.Raw(update+" RETURNING feed_head, paused", steps...).Row().Scan(&control.FeedHead, &control.Paused)
 		return control, err
 	}
-	if err := tx.Exec(update, steps...).Error; err != nil || !s.db.Shared {
-		return controlRow{FeedHead: read.FeedHead + step.FeedHead, Paused: read.Paused}, err
+	if err := tx.Exec(update, steps...).Error; err != nil {
+		return controlRow{}, err
+	}
+	if !s.db.Shared { // nobody else can have changed the row since it was read
+		return controlRow{FeedHead: read.FeedHead + step.FeedHead, Paused: read.Paused}, nil
 	}
 	err = tx.Raw("SELECT feed_head, paused FROM control WHERE id = 1 FOR UPDATE").Row().Scan(&control.FeedHead, &control.Paused)
 	return control, err

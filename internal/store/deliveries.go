@@ -72,7 +72,7 @@ func (s *Store) deliveriesMatching(db *gorm.DB, q order.DeliveryQuery) *gorm.DB 
 // DeliveryCounts includes the owed events that no dispatcher has seen yet.
 func (s *Store) DeliveryCounts(ctx context.Context) (order.DeliveryCounts, error) {
 	var counts order.DeliveryCounts
-	var oldest nullTime
+	var oldest nullInt
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Raw("SELECT pending + (SELECT COUNT(*) FROM "+s.owedEvents()+"), failed, COALESCE("+
 			"(SELECT created_at FROM "+s.db.Using("deliveries", "deliveries_status")+" WHERE status = 'pending' ORDER BY deliveries.position LIMIT 1), "+
@@ -116,7 +116,7 @@ func (s *Store) ReplayDelivery(ctx context.Context, eventID string) (order.Deliv
 		} else {
 			change = "due_at = ?, not_before = 0"
 		}
-		row.Status, row.DueAt = string(order.DeliveryPending), nullTime(now)
+		row.Status, row.DueAt = string(order.DeliveryPending), nullInt(now)
 		return tx.Exec("UPDATE deliveries SET "+change+" WHERE position = ?", int64(now), position).Error
 	})
 	if err != nil {

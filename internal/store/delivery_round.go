@@ -21,7 +21,7 @@ var errEventGone = errors.New("it is no longer stored")
 // DeliveryOutlook tells whether a round would find work, without writing.
 func (s *Store) DeliveryOutlook(ctx context.Context) (order.DeliveryOutlook, error) {
 	var owed int64
-	var fresh, retry nullTime
+	var fresh, retry nullInt
 	earliest := "(SELECT MIN(due_at) FROM " + s.db.Using("deliveries", "deliveries_due") + " WHERE due_at IS NOT NULL AND tried = "
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Raw("SELECT "+s.firstOwed()+", "+earliest+"FALSE), "+earliest+"TRUE) FROM delivery_cursor WHERE id = 1").

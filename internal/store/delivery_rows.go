@@ -67,7 +67,7 @@ type deliveryRow struct {
 	Position  int64 `gorm:"primaryKey;autoIncrement:false"`
 	CreatedAt int64 `gorm:"autoCreateTime:false"`
 	Status    string
-	DueAt     nullTime
+	DueAt     nullInt
 	Claim     int64
 	Tried     bool
 	TriedAt   int64
@@ -89,7 +89,7 @@ func (r *deliveryRow) attempts() []order.Attempt {
 }
 
 func (r *deliveryRow) apply(result *order.DeliveryResult) error {
-	r.Status, r.DueAt, r.Claim = string(result.Status), nullTime(result.Due), 0
+	r.Status, r.DueAt, r.Claim = string(result.Status), nullInt(result.Due), 0
 	r.Retries, r.RetryAt, r.NotBefore = int64(result.Retries), int64(result.RetryAt), int64(result.NotBefore)
 	if result.Attempt == nil {
 		return nil

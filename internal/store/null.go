@@ -5,31 +5,31 @@ import (
 	"database/sql/driver"
 )
 
-// nullTime is an order.Time whose zero is NULL.
-type nullTime int64
+// nullInt is an integer, such as an order.Time, whose zero is NULL.
+type nullInt int64
 
-func (t nullTime) Value() (driver.Value, error) { return t.value(), nil }
+func (t nullInt) Value() (driver.Value, error) { return t.value(), nil }
 
-func (t nullTime) value() driver.Value {
+func (t nullInt) value() driver.Value {
 	if t == 0 {
 		return nil
 	}
 	return int64(t)
 }
 
-func (t *nullTime) Scan(value any) error {
-	if millis, ok := value.(int64); ok || value == nil {
-		*t = nullTime(millis)
+func (t *nullInt) Scan(value any) error {
+	if n, ok := value.(int64); ok || value == nil {
+		*t = nullInt(n)
 		return nil
 	}
 	var converted sql.NullInt64
 	err := converted.Scan(value)
-	*t = nullTime(converted.Int64)
+	*t = nullInt(converted.Int64)
 	return err
 }
 
 // intTarget is where Scan puts an integer. Given a bare pointer, it would use reflection.
-func intTarget(n *int64) sql.Scanner { return (*nullTime)(n) }
+func intTarget(n *int64) sql.Scanner { return (*nullInt)(n) }
 
 // nullText is a string whose zero is NULL.
 type nullText string

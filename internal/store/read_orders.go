@@ -102,7 +102,7 @@ func (s *Store) Counts(ctx context.Context) (order.Counts, error) {
 	var row struct {
 		Control controlRow `gorm:"embedded"`
 		Overdue int64
-		Oldest  nullTime
+		Oldest  nullInt
 	}
 	now := s.Now()
 	err := s.db.Read(ctx, func(db *gorm.DB) error {

@@ -22,12 +22,12 @@ type standing struct {
 	Amount      int64
 	ExpiresAt   int64
 	ClosesAt    int64
-	PaidAt      nullTime
-	ClosedAt    nullTime
+	PaidAt      nullInt
+	ClosedAt    nullInt
 	CloseReason nullText
-	HeldSince   nullTime
+	HeldSince   nullInt
 	HeldReason  nullText
-	NextCheckAt nullTime
+	NextCheckAt nullInt
 	Version     int64
 	Revision    int64
 }
@@ -38,8 +38,8 @@ const standingColumns = "status, amount, expires_at, closes_at, paid_at, closed_
 func standingOf(o *order.Order) standing {
 	return standing{
 		Status: string(o.Status), Amount: o.Amount, ExpiresAt: int64(o.ExpiresAt), ClosesAt: int64(o.ClosesAt),
-		PaidAt: nullTime(o.PaidAt), ClosedAt: nullTime(o.ClosedAt), CloseReason: nullText(o.CloseReason),
-		HeldSince: nullTime(o.Held.Since), HeldReason: nullText(o.Held.Reason), NextCheckAt: nullTime(o.Held.NextCheckAt),
+		PaidAt: nullInt(o.PaidAt), ClosedAt: nullInt(o.ClosedAt), CloseReason: nullText(o.CloseReason),
+		HeldSince: nullInt(o.Held.Since), HeldReason: nullText(o.Held.Reason), NextCheckAt: nullInt(o.Held.NextCheckAt),
 		Version: o.Version, Revision: o.Revision,
 	}
 }
@@ -50,11 +50,11 @@ type orderRow struct {
 	CustomerID    nullText
 	CreatedAt     int64    `gorm:"autoCreateTime:false"`
 	Standing      standing `gorm:"embedded"`
-	DueAt         nullTime
+	DueAt         nullInt
 	UpdatedAt     int64 `gorm:"autoUpdateTime:false"`
 	Fingerprint   int64
 	PaymentCheck  bool
-	AskingUntil   nullTime
+	AskingUntil   nullInt
 	CheckFailures int64
 }
 
@@ -77,9 +77,9 @@ func (r *orderRow) targets() []any {
 func orderRowOf(o *order.Order) orderRow {
 	return orderRow{
 		ID: o.ID, Currency: o.Currency, CustomerID: nullText(o.CustomerID), CreatedAt: int64(o.CreatedAt),
-		Standing: standingOf(o), DueAt: nullTime(o.DueAt), UpdatedAt: int64(o.UpdatedAt),
+		Standing: standingOf(o), DueAt: nullInt(o.DueAt), UpdatedAt: int64(o.UpdatedAt),
 		Fingerprint: o.Fingerprint, PaymentCheck: o.PaymentCheck,
-		AskingUntil: nullTime(o.AskingUntil), CheckFailures: int64(o.CheckFailures),
+		AskingUntil: nullInt(o.AskingUntil), CheckFailures: int64(o.CheckFailures),
 	}
 }
 

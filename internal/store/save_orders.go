@@ -14,13 +14,13 @@ func (s *Store) saveOrders(tx *gorm.DB, transitions []order.Transition) (wrote b
 	var created []orderRow
 	var edits editGroups
 	for i, t := range transitions {
-		before, after := orderRowOf(&t.Before.Order), orderRowOf(&t.After.Order)
+		stored, wanted := orderRowOf(&t.Before.Order), orderRowOf(&t.After.Order)
 		if !t.Before.Exists() && t.After.Exists() {
-			before = after.asInserted()
-			created = append(slices.Grow(created, len(transitions)-i), before)
+			stored = wanted.asInserted()
+			created = append(slices.Grow(created, len(transitions)-i), stored)
 		}
-		if before != after {
-			edits.add(after.ID, editBetween(&before, &after))
+		if stored != wanted {
+			edits.add(wanted.ID, editBetween(&stored, &wanted))
 		}
 	}
 	slices.SortFunc(created, func(a, b orderRow) int { return strings.Compare(a.ID, b.ID) }) // as with locks

@@ -21,8 +21,8 @@ type timerRow struct {
 	OffsetMS   int64 `gorm:"column:offset_ms"`
 	OnlyIf     nullText
 	Payload    nullText
-	FinishedAt nullTime
-	DueAt      nullTime
+	FinishedAt nullInt
+	DueAt      nullInt
 }
 
 func (timerRow) TableName() string { return "timers" }
@@ -30,10 +30,10 @@ func (timerRow) TableName() string { return "timers" }
 func timerRowOf(t order.Timer) timerRow {
 	row := timerRow{
 		OrderID: t.OrderID, Kind: string(t.Kind), Name: t.Name, Status: string(t.Status), FiresAt: int64(t.At),
-		OffsetMS: t.Offset.Milliseconds(), OnlyIf: nullText(t.OnlyIf), Payload: nullText(t.Payload), FinishedAt: nullTime(t.FinishedAt),
+		OffsetMS: t.Offset.Milliseconds(), OnlyIf: nullText(t.OnlyIf), Payload: nullText(t.Payload), FinishedAt: nullInt(t.FinishedAt),
 	}
 	if t.Status == order.TimerScheduled {
-		row.DueAt = nullTime(t.At)
+		row.DueAt = nullInt(t.At)
 	}
 	return row
 }

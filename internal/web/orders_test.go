@@ -35,6 +35,13 @@ func TestCreate(t *testing.T) {
 	)
 }
 
+func TestAnOrdersReplyHoldsNoMarkup(t *testing.T) {
+	got := serve(t).run(create("A", `"items":[{"sku":"</script>"}]`, `"metadata":{"<b>":"&"}`))
+	if body := string(got.body); strings.ContainsAny(body, "<>&") || !strings.Contains(body, `"sku":"\u003c/script\u003e"`) {
+		t.Error(body)
+	}
+}
+
 func TestCreateWithoutID(t *testing.T) {
 	l := serve(t)
 	anonymous := step{call: "POST /v1/orders", body: `{"amount":0,"currency":"USD"}`, status: 201, events: "order.created/api"}

@@ -30,10 +30,11 @@ func replyOrder(r request, status int, o *order.Order, token string) error {
 	if token != "" { // base64url, so it needs no escapes
 		text = fmt.Appendf(text[:len(text)-len("}")], `,"checkout_token":"%s"}`, token)
 	}
-	buffers.plain = append(text, '\n')
+	buffers.plain = text
 	// As in every other reply, a shop's text is then safe even if it is pasted into a page.
 	buffers.escaped.Reset()
-	json.HTMLEscape(&buffers.escaped, buffers.plain)
+	json.HTMLEscape(&buffers.escaped, text)
+	buffers.escaped.WriteByte('\n')
 	r.gin.Data(status, jsonType, buffers.escaped.Bytes())
 	return nil
 }

@@ -70,6 +70,7 @@ var deployments = []struct {
 		{"shop down", history.Interrupts, stopShop},
 		{"shop slow", history.Interrupts, slowShop},
 		{"shop answering nonsense", history.Interrupts, confuseShop},
+		{"order cancelled during its check", history.Delays, cancelDuringCheck},
 	}},
 	{"sqlite", layout{databaseKind: testenv.SQLite}, []fault{
 		{"SQLite on a full disk", history.Blocks, fillDisk},

@@ -3,9 +3,11 @@ package faults
 import (
 	"fmt"
 	"math"
+	"net/http"
 	"time"
 
 	"lapse/e2e/faults/history"
+	"lapse/e2e/harness"
 )
 
 const (
@@ -58,6 +60,11 @@ func (r *rig) suffer(f fault) {
 func (r *rig) awaitRest() {
 	r.t.Helper()
 	r.traffic.finish()
+	defer func() {
+		if r.t.Failed() {
+			r.t.Logf("closures: %+v", harness.Call[harness.Page[harness.Order]](r.t.Context(), r.client(0), http.MethodGet, "/v1/admin/closures?limit=5", nil).Value)
+		}
+	}()
 	r.await("every order to end, with no traffic", func() bool {
 		return r.count("orders WHERE status = 'pending' AND id <> '%s'", standingOrder) == 0
 	})

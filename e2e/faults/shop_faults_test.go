@@ -67,3 +67,27 @@ func confuseShop(r *rig) (repair func()) {
 	})
 	return func() { r.shop.mischief.Store(nil) }
 }
+
+// cancelDuringCheck makes the shop's "paid" come after a cancel, so that it is flagged, and then reopens the order.
+func cancelDuringCheck(r *rig) (repair func()) {
+	id := r.probeID()
+	for lotOf(id) != foundPaid {
+		id = r.probeID()
+	}
+	client := r.client(0)
+	r.shop.mischief.Store(new(mischief(func(request harness.Request) *harness.Response {
+		if request.Type == "order.closing" && request.Data.Order.ID == id {
+			r.call(client, history.Request{Action: history.Cancel, OrderID: id})
+		}
+		return nil
+	})))
+	// Unlike insist, this keeps the id, on which the shop's answer depends.
+	r.await(id+" to be created", func() bool {
+		r.call(client, history.Request{Action: history.Create, OrderID: id, Checked: true, ExpiresAt: r.deadline(longestTimeout)})
+		return r.is(id, "version > 0")
+	})
+	r.await("a late payment", func() bool { return r.count("payments WHERE order_id = '%s' AND outcome = 'late'", id) == 1 })
+	r.shop.mischief.Store(nil)
+	r.insist(history.Request{Action: history.Reopen, OrderID: id}, probeTimeout)
+	return nil
+}

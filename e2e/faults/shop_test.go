@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"hash/crc32"
 	"sync/atomic"
 	"time"
@@ -47,14 +48,23 @@ func (s *shop) receive(request harness.Request) harness.Response {
 	return harness.OK
 }
 
+// Of five lots, the shop finds the other three unpaid.
+const (
+	foundWaiting = iota
+	foundPaid
+)
+
+func lotOf(orderID string) uint32 { return crc32.ChecksumIEEE([]byte(orderID)) % 5 }
+
 // check goes by the order's id, so that a paid order stays paid however often it is asked about.
 func (s *shop) check(request harness.Request) harness.Response {
 	verdict, response := history.Verdict{At: s.rig.now(), Order: request.Data.Order}, harness.Unpaid
-	switch lot := crc32.ChecksumIEEE([]byte(verdict.Order.ID)) % 5; {
-	case lot == 0 && request.Attempt <= 2:
+	switch lot := lotOf(verdict.Order.ID); {
+	case lot == foundWaiting && request.Attempt <= 2:
 		return harness.WaitFor(200 * time.Millisecond)
-	case lot == 1:
-		verdict.PaymentID = "found-by-check"
+	case lot == foundPaid:
+		// A reopened order gets a new payment. The old one may have been flagged, and Lapse would rightly hold the order for it.
+		verdict.PaymentID = fmt.Sprint("found-at-version-", verdict.Order.Version)
 		response = harness.PaidBy(verdict.PaymentID)
 	}
 	s.rig.record(func(h *history.History) { h.Verdicts = append(h.Verdicts, verdict) })

@@ -72,6 +72,13 @@ func TestCheck(t *testing.T) {
 		write func(d *draft)
 		want  []Promise
 	}{
+		"an outage in which no call took effect": {write: func(d *draft) {
+			for i := range 20 {
+				d.call(5, payment, 503, "unavailable")
+				d.call(6, Request{Action: Extend, ExpiresAt: second(11 + i)}, 503, "unavailable")
+			}
+			d.timeOut(10)
+		}},
 		"a timeout":                         {write: func(d *draft) { d.timeOut(10) }},
 		"a payment":                         {write: func(d *draft) { d.becomePaid(5); d.call(5, payment, 200, "") }},
 		"an unanswered payment that failed": {write: func(d *draft) { d.call(5, payment, 0, ""); d.timeOut(10) }},

@@ -21,6 +21,7 @@ var paymentRefusals = map[string]string{"accepted": "", "late": "order_closed", 
 type state struct {
 	view
 	payments string // " id=outcome" for each; text, so that states compare
+	ended    bool   // the final read is past
 }
 
 // A move is one operation. It returns the next state, and whether what was observed fits.
@@ -40,14 +41,14 @@ var model = porcupine.Model{
 func (j *judge) linearizable(s *story) {
 	const rest, finalRead, never = math.MaxInt64 - 2, math.MaxInt64 - 1, math.MaxInt64
 	operations := []porcupine.Operation{{Call: finalRead, Return: finalRead, Input: move(func(at state) (state, bool) {
-		return at, at.view == viewOf(s.final) && strings.Count(at.payments, "=") == len(s.payments)
+		return state{ended: true}, at.view == viewOf(s.final) && at.paymentCount() == len(s.payments)
 	})}}
 	for _, call := range s.calls {
-		end := call.End.UnixNano()
+		end, step := call.End.UnixNano(), move(call.move)
 		if call.Unknown() {
-			end = never
+			end, step = never, s.onlyIfItCounts(step)
 		}
-		operations = append(operations, porcupine.Operation{Call: call.Start.UnixNano(), Return: end, Input: move(call.move)})
+		operations = append(operations, porcupine.Operation{Call: call.Start.UnixNano(), Return: end, Input: step})
 	}
 	for _, event := range s.events {
 		if event.Actor == "checker" {
@@ -58,6 +59,20 @@ func (j *judge) linearizable(s *story) {
 		j.broken(Linearizable, s.id, "no sequence was found (%s) that explains:\n%s", result, s)
 	}
 }
+
+// onlyIfItCounts keeps the search from trying every subset of an outage's calls. One that changes
+// nothing may as well come after the final read, and one that goes beyond the final state must.
+func (s *story) onlyIfItCounts(unknown move) move {
+	return func(before state) (state, bool) {
+		if before.ended {
+			return before, true
+		}
+		after, fits := unknown(before)
+		return after, fits && after != before && after.version <= viewOf(s.final).version && after.paymentCount() <= len(s.payments)
+	}
+}
+
+func (s state) paymentCount() int { return strings.Count(s.payments, "=") }
 
 func (c Call) move(before state) (state, bool) {
 	if c.Status == http.StatusUnprocessableEntity {

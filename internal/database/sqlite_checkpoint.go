@@ -24,7 +24,7 @@ func checkpointInBackground(db *gorm.DB) (stop func()) {
 				return
 			case <-time.After(checkpointGap):
 				// A failure loses nothing, as the log keeps the pages. The writer will meet it too.
-				db.Exec("PRAGMA wal_checkpoint(PASSIVE)")
+				_, _ = db.ConnPool.ExecContext(context.Background(), "PRAGMA wal_checkpoint(PASSIVE)")
 			}
 		}
 	}()

@@ -27,7 +27,9 @@ func TestRedisWithPasswordAndTLS(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := harness.Start(t, harness.Setting("REDIS_URL", url), harness.WithoutSweep())
+			// Loading the system's roots can time the first handshake out, and only the first failure is logged at once.
+			server := harness.Start(t, harness.Setting("REDIS_URL", url), harness.WithoutSweep(),
+				harness.Env("SSL_CERT_FILE", testenv.NewCertificate(t).File), harness.Env("SSL_CERT_DIR", t.TempDir()))
 			testenv.Eventually(t, "an unknown authority to be refused", func() bool {
 				return strings.Contains(server.Log(), "certificate signed by unknown authority")
 			})

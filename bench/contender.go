@@ -32,6 +32,8 @@ type contender struct {
 	slow bool
 	// lead is the extra time that it needs between the last create and the first deadline.
 	lead time.Duration
+	// released is true for the twin that runs the binary of -release.
+	released bool
 }
 
 type starter func(ctx context.Context, r *rig, dir string) (system, error)

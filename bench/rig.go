@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -24,6 +22,8 @@ type rig struct {
 	// stores are the seeded ones, by their number of pending orders.
 	stores   map[int]*seededStore
 	postgres *postgresServer
+	// released is the rig for the binary of -release, or nil.
+	released *rig
 }
 
 func newRig(ctx context.Context, opts options) (*rig, error) {
@@ -33,7 +33,10 @@ func newRig(ctx context.Context, opts options) (*rig, error) {
 	}
 	r := rigIn(dir, opts)
 	log.Print("building the server")
-	if err := buildServer(ctx, r.binary); err != nil {
+	if err = buildServer(ctx, r.binary); err == nil && opts.release != "" {
+		err = r.addRelease(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, r.close())
 	}
 	return r, nil
@@ -78,32 +81,4 @@ func diskTempDir(parent string) (dir string, err error) {
 		return "", fmt.Errorf("%s is in memory, where a commit costs nothing: pass -dir with a directory on disk", parent)
 	}
 	return os.MkdirTemp(parent, "lapse-bench-")
-}
-
-// buildServer builds in the root module, so the binary is the one that users get.
-func buildServer(ctx context.Context, binary string) error {
-	root, err := output(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "lapse")
-	if err != nil {
-		return err
-	}
-	if _, err := output(ctx, "go", "build", "-C", root, "-o", binary, "./cmd/server"); err != nil {
-		return err
-	}
-	// Left to the kernel, the binary would go to disk during the first run, and stall its commits.
-	file, err := os.Open(binary)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}
-
-func output(ctx context.Context, program string, args ...string) (string, error) {
-	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
-	stdout, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s %s: %w\n%s", program, strings.Join(args, " "), err, &stderr)
-	}
-	return strings.TrimSpace(string(stdout)), nil
 }

@@ -54,12 +54,13 @@ func (s scenario) String() string { return s.name }
 // measure lets the contenders take turns, so that a slow spell of the machine falls on them all.
 func (r *rig) measure(ctx context.Context, s scenario) ([]result, error) {
 	able := slices.DeleteFunc(s.columns(r.options), func(c contender) bool { return !slices.Contains(names(r.contenders), c.name) })
+	able = r.withReleasedTwins(able)
 	results := make([]result, len(able))
 	for run := 1; run <= r.runs; run++ {
 		for i, c := range able {
 			log.Printf("%s: %s, run %d of %d", s, c.title, run, r.runs)
 			runCtx, cancel := context.WithTimeout(ctx, r.timeout)
-			figures, err := s.run(runCtx, r, c)
+			figures, err := s.run(runCtx, r.rigFor(c), c)
 			cancel()
 			if err != nil {
 				return nil, fmt.Errorf("%s: %s: %w", s, c, err)
@@ -71,4 +72,23 @@ func (r *rig) measure(ctx context.Context, s scenario) ([]result, error) {
 		}
 	}
 	return results, nil
+}
+
+// withReleasedTwins puts the released Lapse before each of this checkout's, if -release is set.
+func (r *rig) withReleasedTwins(columns []contender) (all []contender) {
+	for _, c := range columns {
+		if twin := c; c.role == roleLapse && r.released != nil {
+			twin.title, twin.released = c.title+" ("+r.release+")", true
+			all = append(all, twin)
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+func (r *rig) rigFor(c contender) *rig {
+	if c.released {
+		return r.released
+	}
+	return r
 }

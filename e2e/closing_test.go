@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"lapse/e2e/harness"
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
 )
 
 func TestShortOrderClosesAheadOfAnEarlierLongOne(t *testing.T) {
@@ -98,7 +98,7 @@ func TestBacklogsAroundTheBatchSizeCloseByTheQueue(t *testing.T) {
 	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
 		api := harness.Start(t, queue, harness.WithoutSweep()).API
 		var ids []string
-		for _, size := range []int{1, 2, expiry.CloseBatch - 1, expiry.CloseBatch, expiry.CloseBatch + 1} {
+		for _, size := range []int{1, 2, jobs.CloseBatch - 1, jobs.CloseBatch, jobs.CloseBatch + 1} {
 			ids = append(ids, api.BuildBacklog(fmt.Sprint("of", size), size)...)
 			api.Resume()
 			expectClosedByQueue(t, api, len(ids))

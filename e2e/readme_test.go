@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"lapse/e2e/harness"
-	"lapse/internal/apispec/apitest"
 	"lapse/internal/testenv"
+	"lapse/internal/web/openapi/apitest"
 )
 
 // readmeAddress is where the README's commands expect the server.

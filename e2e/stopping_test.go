@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lapse/e2e/harness"
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
 	"lapse/internal/testenv"
 )
 
@@ -147,8 +147,8 @@ func TestSIGTERMInMidBacklog(t *testing.T) {
 		server := harness.Start(t, queue)
 		var ids []string
 		// On a busy machine the backlog may be gone before the signal comes; then try a larger one.
-		for size, left := 6*expiry.CloseBatch, 0; left == 0; size *= 2 {
-			if size > 50*expiry.CloseBatch {
+		for size, left := 6*jobs.CloseBatch, 0; left == 0; size *= 2 {
+			if size > 50*jobs.CloseBatch {
 				t.Fatal("the server worked off every backlog before it stopped")
 			}
 			ids = append(ids, server.API.BuildBacklog(fmt.Sprint("of", size), size)...)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"lapse/internal/config"
-	"lapse/internal/database"
+	"lapse/internal/store/database"
 )
 
 type backupCommand struct {

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"lapse/internal/config"
-	"lapse/internal/database"
 	"lapse/internal/store"
+	"lapse/internal/store/database"
 )
 
 type copyCommand struct {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"lapse/internal/input/orderfile"
 	"lapse/internal/remote"
-	"lapse/internal/transfer"
 )
 
 type importCommand struct {
@@ -56,12 +56,12 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 }
 
 // checkAndSend starts with a dry run if the file can be read twice, since some doubts arise only at its end.
-func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *os.File, size int64) (transfer.Report, error) {
+func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *os.File, size int64) (orderfile.Report, error) {
 	server, err := c.client()
 	if err != nil {
-		return transfer.Report{}, err
+		return orderfile.Report{}, err
 	}
-	pass := func(what string, content io.Reader, dryRun bool) (transfer.Report, error) {
+	pass := func(what string, content io.Reader, dryRun bool) (orderfile.Report, error) {
 		meter, done := showProgress(term.err, what, size)
 		defer done()
 		return server.Import(ctx, io.TeeReader(content, meter), c.ImportOptions, dryRun)
@@ -76,9 +76,9 @@ func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *o
 	return pass("Importing", file, c.DryRun)
 }
 
-func (c *importCommand) inDoubt(report transfer.Report) bool {
-	return !c.Force && slices.ContainsFunc(report.Doubts, func(doubt transfer.Doubt) bool {
-		return doubt != transfer.MajorAmounts || c.Amounts == ""
+func (c *importCommand) inDoubt(report orderfile.Report) bool {
+	return !c.Force && slices.ContainsFunc(report.Doubts, func(doubt orderfile.Doubt) bool {
+		return doubt != orderfile.MajorAmounts || c.Amounts == ""
 	})
 }
 
@@ -108,7 +108,7 @@ func (c *importCommand) explain(ctx context.Context, err error) error {
 	return err
 }
 
-func summary(report transfer.Report) string {
+func summary(report orderfile.Report) string {
 	var text strings.Builder
 	counts, closing := "Created %d, unchanged %d, failed %d.\n", "Already due, and closing now: %d.\n"
 	if report.DryRun {

@@ -9,19 +9,19 @@ import (
 	"sync"
 	"time"
 
-	"lapse/internal/checkout"
 	"lapse/internal/config"
 	"lapse/internal/delayq"
-	"lapse/internal/expiry"
-	"lapse/internal/feed"
-	"lapse/internal/metrics"
+	"lapse/internal/jobs"
+	"lapse/internal/notify/feed"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/ops"
+	"lapse/internal/ops/metrics"
 	"lapse/internal/order"
 	"lapse/internal/retention"
 	"lapse/internal/store"
 	"lapse/internal/web"
+	"lapse/internal/web/checkout"
 	"lapse/internal/web/console"
-	"lapse/internal/webhook"
 )
 
 const (
@@ -41,7 +41,7 @@ type instance struct {
 	queueName string
 	feed      *feed.Feed
 	orders    *order.Service
-	worker    *expiry.Worker
+	worker    *jobs.Worker
 	checker   *delayq.Checker
 	webhooks  *webhook.Dispatcher // nil if they are off
 	metrics   *metrics.Metrics
@@ -65,7 +65,7 @@ func assemble(ctx context.Context, settings config.Settings, log *slog.Logger) (
 		settings.Policy.CatchUp = order.CatchUp{StartedAt: now, Until: now.Add(settings.CatchupDelay)}
 	}
 	in.orders = order.NewService(order.Config{Store: db, Policy: settings.Policy, Committed: in.committed})
-	in.worker = expiry.NewWorker(expiry.Config{
+	in.worker = jobs.NewWorker(jobs.Config{
 		Orders: in.orders, Store: db, Shop: in.paymentCheck(settings.Shop), Checks: settings.Shop.CheckConcurrency, Log: log,
 	})
 	in.checker = delayq.NewChecker(delayq.Config{
@@ -91,7 +91,7 @@ func assemble(ctx context.Context, settings config.Settings, log *slog.Logger) (
 	return in, nil
 }
 
-func (in *instance) paymentCheck(shop config.Shop) expiry.Shop {
+func (in *instance) paymentCheck(shop config.Shop) jobs.Shop {
 	if shop.CheckURL == "" {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (in *instance) openQueue(redis delayq.RedisConfig) error {
 // sweep and the stored feed make up for a crash at this point.
 func (in *instance) committed(entries []order.Entry, events []*order.Event) {
 	if len(entries) > 0 {
-		in.checker.Schedule(expiry.QueueEntries(entries))
+		in.checker.Schedule(jobs.QueueEntries(entries))
 	}
 	if len(events) > 0 {
 		in.feed.Advance(events[len(events)-1].Position)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"lapse/e2e/harness"
-	"lapse/internal/apispec"
+	"lapse/internal/web/openapi"
 )
 
 func TestEarlierDatabasesOpenWhole(t *testing.T) {
@@ -99,7 +99,7 @@ func TestStatusKeepsItsThreeValues(t *testing.T) {
 		Components struct {
 			Schemas struct{ Status struct{ Enum []string } }
 		}
-	}](t, apispec.Document())
+	}](t, openapi.Document())
 	if got := document.Components.Schemas.Status.Enum; !slices.Equal(got, []string{"pending", "paid", "closed"}) {
 		t.Errorf("an order's status can be %q", got)
 	}

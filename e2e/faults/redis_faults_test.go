@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
 )
 
 func (r *rig) tellRedis(command ...any) {
@@ -81,7 +81,7 @@ func flushScripts(r *rig) (repair func()) {
 // addJunk puts members that are no order's, and some that could not be, ahead of all real ones.
 func addJunk(r *rig) (repair func()) {
 	junk := []redis.Z{{Member: ""}, {Member: "nul\x00"}, {Member: "not UTF-8 \xff"}, {Member: strings.Repeat("long", 1000)}, {Score: math.Inf(-1), Member: "first"}}
-	for i := range 2*expiry.CloseBatch + 1 {
+	for i := range 2*jobs.CloseBatch + 1 {
 		junk = append(junk, redis.Z{Score: float64(i + 1), Member: fmt.Sprint("junk-", i)})
 	}
 	must(r.t, r.redis.Client().ZAdd(r.t.Context(), r.awaitStandingEntry().key, junk...).Err())

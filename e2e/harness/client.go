@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"lapse/internal/apispec/apitest"
+	"lapse/internal/web/openapi/apitest"
 )
 
 // Client calls one server process, with the weakest key that each route takes.

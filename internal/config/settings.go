@@ -12,11 +12,11 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"lapse/internal/access"
-	"lapse/internal/database"
 	"lapse/internal/delayq"
 	"lapse/internal/input"
 	"lapse/internal/order"
+	"lapse/internal/store/database"
+	"lapse/internal/web/access"
 )
 
 // Settings is the server's settings, checked.

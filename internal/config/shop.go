@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"lapse/internal/input"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/order"
-	"lapse/internal/webhook"
 )
 
 // Shop is the settings for calls to the shop. An empty URL turns its calls off.

@@ -16,7 +16,7 @@ import (
 
 	"lapse/internal/delayq"
 	"lapse/internal/demo/shop"
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
 	"lapse/internal/store"
 )
 
@@ -79,7 +79,7 @@ func New(ctx context.Context, config Config) (*Demo, error) {
 }
 
 // Observe shows the page a batch that the checker has decided.
-func (d *Demo) Observe(batch expiry.Batch) { d.journal.popped(popOf(batch)) }
+func (d *Demo) Observe(batch jobs.Batch) { d.journal.popped(popOf(batch)) }
 
 // Stop ends a flash sale that is under way, and hangs up on the server.
 func (d *Demo) Stop() {

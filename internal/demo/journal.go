@@ -8,7 +8,7 @@ import (
 
 	"lapse/internal/delayq"
 	"lapse/internal/demo/shop"
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
 	"lapse/internal/order"
 )
 
@@ -28,7 +28,7 @@ type decision struct {
 	LateMS int64
 }
 
-func popOf(batch expiry.Batch) pop {
+func popOf(batch jobs.Batch) pop {
 	p := pop{Topic: string(batch.Topic), FromSweep: batch.Source == delayq.FromSweep}
 	for i, id := range batch.IDs {
 		result, d := &batch.Results[i], decision{OrderID: id, Outcome: "nothing"}

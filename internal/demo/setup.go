@@ -11,12 +11,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"lapse/internal/access"
 	"lapse/internal/config"
-	"lapse/internal/database"
 	"lapse/internal/delayq"
 	"lapse/internal/demo/shop"
 	"lapse/internal/order"
+	"lapse/internal/store/database"
+	"lapse/internal/web/access"
 )
 
 // Setup is the server's settings for a demo, and what the shop needs to call that server.

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"lapse/internal/delayq"
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/order"
 	"lapse/internal/store"
-	"lapse/internal/webhook"
 )
 
 // queueTimeout keeps status answering while Redis hangs.
@@ -20,7 +20,7 @@ type Operations struct {
 	Store   *store.Store
 	Queue   delayq.Queue
 	Checker *delayq.Checker
-	Worker  *expiry.Worker
+	Worker  *jobs.Worker
 	// Webhooks is nil if they are off.
 	Webhooks *webhook.Dispatcher
 }

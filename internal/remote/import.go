@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"lapse/internal/transfer"
+	"lapse/internal/input/orderfile"
 )
 
 // ImportOptions says how to read a file. They are flags, passed on as typed for the server to judge.
@@ -25,7 +25,7 @@ type ImportOptions struct {
 }
 
 // Import uploads a file, and returns the server's report on it.
-func (c Client) Import(ctx context.Context, file io.Reader, o ImportOptions, dryRun bool) (report transfer.Report, err error) {
+func (c Client) Import(ctx context.Context, file io.Reader, o ImportOptions, dryRun bool) (report orderfile.Report, err error) {
 	query := queryOf(map[string]string{
 		"dry_run": strconv.FormatBool(dryRun), "timezone": o.Timezone, "dates": o.Dates, "currency": o.Currency,
 		"amounts": o.Amounts, "decimal": o.Decimal, "encoding": o.Encoding,

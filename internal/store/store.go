@@ -14,8 +14,8 @@ import (
 
 	"gorm.io/gorm/clause"
 
-	"lapse/internal/database"
 	"lapse/internal/order"
+	"lapse/internal/store/database"
 )
 
 // Store is Lapse's tables in one database.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/access"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
 )
 
 // localOnly stands in for keys when there are none.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/checkout"
+	"lapse/internal/web/checkout"
 )
 
 // buyer checks the path's token before anything else. Its reads ignore the

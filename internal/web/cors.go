@@ -6,7 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/access"
+	"lapse/internal/web/access"
 )
 
 const checkoutPrefix = "/v1/checkout/"

@@ -16,15 +16,15 @@ import (
 	"testing"
 	"time"
 
-	"lapse/internal/apispec/apitest"
-	"lapse/internal/checkout"
-	"lapse/internal/feed"
-	"lapse/internal/metrics"
+	"lapse/internal/notify/feed"
 	"lapse/internal/ops"
+	"lapse/internal/ops/metrics"
 	"lapse/internal/order"
 	"lapse/internal/store"
 	"lapse/internal/store/storetest"
 	"lapse/internal/web"
+	"lapse/internal/web/checkout"
+	"lapse/internal/web/openapi/apitest"
 )
 
 // start is the time at which every test's clock begins.

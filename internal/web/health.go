@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"lapse/internal/apispec"
 	"lapse/internal/order"
+	"lapse/internal/web/openapi"
 )
 
 // readyTimeout is short, so that a probe hears "not ready" rather than nothing.
@@ -47,6 +47,6 @@ func (a *api) readiness(ctx context.Context, r request) error {
 }
 
 func openAPI(_ context.Context, r request) error {
-	r.gin.Data(http.StatusOK, jsonType, apispec.Document())
+	r.gin.Data(http.StatusOK, jsonType, openapi.Document())
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"lapse/internal/feed"
+	"lapse/internal/notify/feed"
 	"lapse/internal/order"
 	"lapse/internal/web"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/checkout"
 	"lapse/internal/input"
 	"lapse/internal/order"
+	"lapse/internal/web/checkout"
 )
 
 // problem is an RFC 9457 error reply.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/access"
 	"lapse/internal/input"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
 )
 
 // request is one call, as a handler sees it.

@@ -12,12 +12,12 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
-	"lapse/internal/access"
-	"lapse/internal/checkout"
-	"lapse/internal/feed"
-	"lapse/internal/metrics"
+	"lapse/internal/notify/feed"
 	"lapse/internal/ops"
+	"lapse/internal/ops/metrics"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
+	"lapse/internal/web/checkout"
 )
 
 const (

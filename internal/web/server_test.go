@@ -19,11 +19,11 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/google/go-cmp/cmp"
 
-	"lapse/internal/access"
-	"lapse/internal/apispec"
-	"lapse/internal/apispec/apitest"
 	"lapse/internal/order"
 	"lapse/internal/web"
+	"lapse/internal/web/access"
+	"lapse/internal/web/openapi"
+	"lapse/internal/web/openapi/apitest"
 )
 
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
@@ -31,7 +31,7 @@ var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 // documented lists the document's operations, each as "GET /path".
 func documented(t *testing.T) []string {
 	t.Helper()
-	doc, err := openapi3.NewLoader().LoadFromData(apispec.Document())
+	doc, err := openapi3.NewLoader().LoadFromData(openapi.Document())
 	if err != nil {
 		t.Fatal(err)
 	}

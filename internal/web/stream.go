@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"time"
 
-	"lapse/internal/checkout"
+	"lapse/internal/web/checkout"
 )
 
 const (

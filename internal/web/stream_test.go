@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"lapse/internal/apispec/apitest"
 	"lapse/internal/order"
 	"lapse/internal/web"
+	"lapse/internal/web/openapi/apitest"
 )
 
 const patience = 30 * time.Second

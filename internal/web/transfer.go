@@ -14,8 +14,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"lapse/internal/input"
+	"lapse/internal/input/orderfile"
 	"lapse/internal/order"
-	"lapse/internal/transfer"
 )
 
 const (
@@ -55,7 +55,7 @@ func drainUpload(c *gin.Context) {
 }
 
 func (a *api) importOrders(ctx context.Context, r request) error {
-	options, err := transfer.ReadOptions(r.fields)
+	options, err := orderfile.ReadOptions(r.fields)
 	if err != nil {
 		return err
 	}
@@ -65,9 +65,9 @@ func (a *api) importOrders(ctx context.Context, r request) error {
 	r.allowUntil(time.Time{})
 	// An upload that breaks off cancels ctx, but the rows that came whole still count.
 	body := steadyBody{r.gin.Request.Body, http.NewResponseController(r.gin.Writer)}
-	report, err := transfer.Import(context.WithoutCancel(ctx), a.Orders, body, options)
+	report, err := orderfile.Import(context.WithoutCancel(ctx), a.Orders, body, options)
 	r.allowUntil(time.Now().Add(writeTimeout))
-	if interrupted, ok := errors.AsType[*transfer.Interrupted](err); ok && !options.DryRun {
+	if interrupted, ok := errors.AsType[*orderfile.Interrupted](err); ok && !options.DryRun {
 		p := *a.report(ctx, r.gin.Writer.Header(), func() *slog.Logger { return a.requestLog(r.gin) }, err)
 		p.Detail += fmt.Sprintf(" The rows before line %d are done, and it is safe to send the file again.", interrupted.Line)
 		return send(r.gin, p.Status, problemType, &p)
@@ -86,7 +86,7 @@ func (a *api) importOrders(ctx context.Context, r request) error {
 }
 
 func (a *api) exportOrders(ctx context.Context, r request) error {
-	format := cmp.Or(input.Get(r.fields, "format", input.OneOf(transfer.CSV, transfer.JSONLines)), transfer.CSV)
+	format := cmp.Or(input.Get(r.fields, "format", input.OneOf(orderfile.CSV, orderfile.JSONLines)), orderfile.CSV)
 	query := r.fields.OrderFilter()
 	if err := r.fields.Err(); err != nil {
 		return err

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"lapse/internal/access"
 	"lapse/internal/order"
 	"lapse/internal/web"
+	"lapse/internal/web/access"
 )
 
 func importOf(rows int) step {

@@ -7,12 +7,12 @@ import (
 	"log"
 	"os"
 
-	"lapse/internal/apispec"
+	"lapse/internal/web/openapi"
 )
 
 func main() {
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, apispec.Document(), "", "  "); err != nil {
+	if err := json.Indent(&indented, openapi.Document(), "", "  "); err != nil {
 		log.Fatal(err)
 	}
 	if _, err := indented.WriteTo(os.Stdout); err != nil {

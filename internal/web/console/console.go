@@ -14,9 +14,9 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
-	"lapse/internal/access"
 	"lapse/internal/ops"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
 )
 
 const (

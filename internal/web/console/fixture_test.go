@@ -16,13 +16,13 @@ import (
 	"testing"
 	"time"
 
-	"lapse/internal/access"
 	"lapse/internal/delayq"
-	"lapse/internal/expiry"
+	"lapse/internal/jobs"
 	"lapse/internal/ops"
 	"lapse/internal/order"
 	"lapse/internal/store"
 	"lapse/internal/store/storetest"
+	"lapse/internal/web/access"
 )
 
 const (
@@ -60,7 +60,7 @@ func newSite(t *testing.T, keys access.Keys) *site {
 	queue := delayq.NewEmbedded()
 	s.config = Config{Orders: orders, Reader: s.store, Keys: keys, Secret: s.store.Secret("console"), Log: log, Operations: &ops.Operations{
 		Store: s.store, Queue: queue, Checker: delayq.NewChecker(delayq.Config{Queue: queue, Log: log}),
-		Worker: expiry.NewWorker(expiry.Config{Orders: orders, Store: s.store, Log: log}),
+		Worker: jobs.NewWorker(jobs.Config{Orders: orders, Store: s.store, Log: log}),
 	}}
 	s.restart()
 

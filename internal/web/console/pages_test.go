@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"lapse/internal/access"
 	"lapse/internal/ops"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
 )
 
 var (

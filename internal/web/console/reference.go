@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"lapse/internal/apispec"
+	"lapse/internal/web/openapi"
 )
 
 // ordered is a JSON object that keeps its members in the author's order.
@@ -146,7 +146,7 @@ func (r *reference) follow(s schema) schema {
 
 var loadReference = sync.OnceValues(func() (*reference, error) {
 	r := new(reference)
-	if err := json.Unmarshal(apispec.Document(), r); err != nil {
+	if err := json.Unmarshal(openapi.Document(), r); err != nil {
 		return nil, err
 	}
 	for _, route := range slices.Concat(r.Paths, r.Webhooks) {

@@ -6,8 +6,8 @@ import (
 	"html/template"
 	"net/http"
 
-	"lapse/internal/access"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
 )
 
 func parseTemplates(l *locale) *template.Template {

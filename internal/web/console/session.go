@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"lapse/internal/access"
 	"lapse/internal/order"
+	"lapse/internal/web/access"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"lapse/internal/access"
 	"lapse/internal/input"
+	"lapse/internal/web/access"
 )
 
 // visit is one request.

@@ -1,0 +1,107 @@
+package orderfile
+
+import (
+	"encoding/json"
+	"io"
+	"strconv"
+	"strings"
+
+	"lapse/internal/order"
+)
+
+// Format is a kind of file that Lapse writes.
+type Format string
+
+const (
+	CSV       Format = "csv"
+	JSONLines Format = "jsonl"
+)
+
+// MediaType is the format's Content-Type.
+func (f Format) MediaType() string {
+	if f == CSV {
+		return "text/csv; charset=utf-8"
+	}
+	return "application/x-ndjson"
+}
+
+var exportColumns = []string{
+	"id", "status", "amount", "currency", "customer_id", "created_at", "expires_at", "grace", "closes_at",
+	"paid_at", "closed_at", "close_reason", "payment_check", "items", "metadata",
+}
+
+// exported is the API's order, and what else an import needs to make it again.
+type exported struct {
+	*order.Order
+	Grace        string `json:"grace"`
+	PaymentCheck bool   `json:"payment_check"`
+}
+
+// WriteHeader starts a file.
+func (f Format) WriteHeader(out io.Writer) error {
+	if f != CSV {
+		return nil
+	}
+	// Without the mark, Excel reads the file in the local code page.
+	if _, err := io.WriteString(out, byteOrderMark); err != nil {
+		return err
+	}
+	return writeCells(out, exportColumns)
+}
+
+// WriteOrders adds orders to a file.
+func (f Format) WriteOrders(out io.Writer, orders []order.Order) error {
+	lines := json.NewEncoder(out)
+	for i := range orders {
+		o := exported{Order: &orders[i], Grace: orders[i].Grace().String(), PaymentCheck: orders[i].PaymentCheck}
+		var err error
+		if f == CSV {
+			err = o.writeRow(out)
+		} else {
+			err = lines.Encode(o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeRow escapes only the ids: no other cell starts with text of the shop's.
+func (o exported) writeRow(out io.Writer) (err error) {
+	var items []byte
+	if len(o.Items) > 0 {
+		if items, err = json.Marshal(o.Items); err != nil {
+			return err
+		}
+	}
+	return writeCells(out, []string{
+		escapeID(o.ID), string(o.Status), strconv.FormatInt(o.Amount, 10), o.Currency, escapeID(string(o.CustomerID)),
+		o.CreatedAt.String(), o.ExpiresAt.String(), o.Grace, o.ClosesAt.String(), timeOrEmpty(o.PaidAt), timeOrEmpty(o.ClosedAt),
+		string(o.CloseReason), strconv.FormatBool(o.PaymentCheck), string(items), string(o.Metadata),
+	})
+}
+
+// writeCells also quotes semicolons and tabs, which encoding/csv leaves bare and some spreadsheets split at.
+func writeCells(out io.Writer, cells []string) error {
+	var row strings.Builder
+	for i, text := range cells {
+		if i > 0 {
+			row.WriteByte(',')
+		}
+		if strings.ContainsAny(text, ",;\t\"\r\n") || text != strings.TrimSpace(text) {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		row.WriteString(text)
+	}
+	row.WriteByte('\n')
+	_, err := io.WriteString(out, row.String())
+	return err
+}
+
+func timeOrEmpty(t order.Time) string {
+	if t == 0 {
+		return ""
+	}
+	return t.String()
+}

@@ -1,0 +1,199 @@
+package orderfile
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	header = "id,amount,currency\n"
+	clean  = "id,amount,currency,customer_id,expires_at\n007,12900,CNY,张三,2030-01-25 14:30:00\n订单-1,500,EUR,,2030-03-04 09:05:00\n"
+)
+
+type variant struct{ file, query string }
+
+func variants(t testing.TB) map[string]variant {
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	top, rows, _ := strings.Cut(clean, "\n")
+	dated := func(first, second string) string {
+		return with("2030-01-25 14:30:00", first, "2030-03-04 09:05:00", second)
+	}
+	return map[string]variant{
+		"clean":             {file: clean},
+		"semicolons":        {file: "sep=;\n" + with(",", ";")},
+		"tabs":              {file: with(",", "\t")},
+		"spaces":            {file: with(",", " , ")},
+		"quotes":            {file: strings.TrimSuffix(`"`+with(",", `","`, "\n", "\"\n\""), `"`)},
+		"BOM and CRLF":      {file: byteOrderMark + with("\n", "\r\n")},
+		"CR":                {file: with("\n", "\r")},
+		"no last line end":  {file: strings.TrimSpace(clean)},
+		"UTF-16LE":          {file: encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), with(",", "\t", "\n", "\r\n"))},
+		"UTF-16BE, no BOM":  {file: encode(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean)},
+		"GB18030":           {file: encode(t, simplifiedchinese.GB18030, clean)},
+		"named encoding":    {encode(t, simplifiedchinese.GBK, clean), "encoding=gbk"},
+		"title rows":        {file: "\"Open orders, 2030\n\nExported by,admin\n,,,,\n" + clean},
+		"empty rows":        {file: with("\n", "\n\n  \n,,,,\n")},
+		"header again":      {file: with("\n订单", "\n"+top+"\n订单")},
+		"header as words":   {file: "ID , Amount,CURRENCY,Customer Id,\"Expires\nAt\"\n" + rows},
+		"mapped":            {"订单号,Total,currency,customer_id,Deadline\n" + rows, "map=id=订单号,amount=total&map=expires_at=DEADLINE"},
+		"extra columns":     {file: with("expires_at\n", "expires_at,note,\n", ":00\n", ":00,\"5\"\" nails,\nboxed\",\n")},
+		"bare quote":        {file: with("expires_at\n", "expires_at,note\n", ":00\n", ":00,5\" nails\n")},
+		"NULL":              {file: with("EUR,,", "EUR,NULL,")},
+		"MySQL's NULL":      {file: with("EUR,,", `EUR,\N,`)},
+		"id as formula":     {file: with("007", `"=""007"""`)},
+		"id with a tab":     {file: with("007", "007\t")},
+		"default currency":  {with("EUR", ""), "currency=eur"},
+		"major units":       {with("12900", "129.0000", "500", "5"), "amounts=major"},
+		"decimal comma":     {with(",", ";", "12900", "129,00", "500", "5,0"), "amounts=major"},
+		"Excel's times":     {file: dated("2030/1/25 14:30", "2030/3/4 9:05")},
+		"Chinese dates":     {file: dated("2030年1月25日 14:30:00", "2030年3月4日 09:05")},
+		"PostgreSQL's":      {file: dated("2030-01-25 06:30:00+00", "2030-03-03 20:05:00.000 -0500")},
+		"month names":       {file: dated("25 Jan 2030 14:30", `"Mar 4, 2030, 1:05 AM UTC"`)},
+		"day first":         {dated("25.01.2030 14:30", "04/03/2030 09:05"), "dates=dmy"},
+		"month first":       {dated("1/25/2030 2:30 PM", "3/4/2030 9:05:00 am"), "dates=mdy"},
+		"Unix times":        {dated("1895553000", "1898816700000"), "dates=unix"},
+		"columns reordered": {file: "expires_at,customer_id,currency,amount,id\n2030-01-25 14:30:00,张三,cny,12900,007\n2030-03-04 09:05:00,,eur,500,订单-1"},
+		"JSON Lines": {file: byteOrderMark + `{"id":"007","amount":12900,"currency":"CNY","customerId":"张三","expires_at":"2030-01-25 14:30:00"}` +
+			"\r\n\r\n" + `{"note":1,"ID":"订单-1","amount":"500","currency":"EUR","customer_id":null,"expires_at":"2030-03-04T01:05:00Z"}`},
+	}
+}
+
+func TestVariantsGiveTheCleanResult(t *testing.T) {
+	want := []string{"007|12900|CNY|张三|2030-01-25T06:30:00.000Z", "订单-1|500|EUR||2030-03-04T01:05:00.000Z"}
+	for name, v := range variants(t) {
+		if got := parse(t, iotest.OneByteReader(strings.NewReader(v.file)), v.query+"&timezone=Asia/Shanghai"); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+// expectRows takes a part of each row's result.
+func expectRows(t *testing.T, file, query string, want ...string) {
+	t.Helper()
+	if got := parse(t, strings.NewReader(file), query); !slices.EqualFunc(got, want, strings.Contains) {
+		t.Errorf("%.200q with %q: got %.300q, want %q", file, query, got[max(0, len(got)-5):], want[max(0, len(want)-5):])
+	}
+}
+
+func TestTimes(t *testing.T) {
+	for _, c := range []struct{ text, query, want string }{
+		{"2030-01-25 14:30:00", "", "has no time zone"},
+		{"2030-01-25", "timezone=UTC", "has no time of day"},
+		{"03/04/2030 10:00", "timezone=UTC", "set the option dates"},
+		{"03/04/30 10:00", "timezone=UTC&dates=dmy", "no four-digit year"},
+		{"25/12/2030 10:00", "timezone=UTC&dates=mdy", "does not exist"},
+		{"47508.6041666", "timezone=UTC&dates=unix", "is a bare number"},
+		{"1895553000", "", "is a bare number"},
+		{"2030-01-25 14:30:00 CST", "timezone=UTC", "neither UTC nor an offset"},
+		{"2030-01-25 14:30 PM", "timezone=UTC", "AM or PM"},
+		{"2030-01-25 12:30 AM", "timezone=%2B05:30", "|2030-01-24T19:00:00.000Z"},
+		{"2030-01-25 12:30:00.0001", "timezone=UTC", "|2030-01-25T12:30:00.001Z"},
+		{"2030-03-31 02:30:00", "timezone=Europe/Berlin", "does not exist in Europe/Berlin"},
+		{"2030-03-31 03:00:00", "timezone=Europe/Berlin", "|2030-03-31T01:00:00.000Z"},
+		{"2030-10-27 01:59:59", "timezone=Europe/Berlin", "|2030-10-26T23:59:59.000Z"},
+		{"2030-10-27 02:30:00", "timezone=Europe/Berlin", "happens twice"},
+		{"2030-10-27 02:30:00+01", "timezone=Europe/Berlin", "|2030-10-27T01:30:00.000Z"},
+		{"2030-11-03 01:30:00", "timezone=America/New_York", "happens twice"},
+	} {
+		expectRows(t, "id,amount,currency,expires_at\na,1,USD,"+c.text, c.query, c.want)
+	}
+}
+
+func TestAmounts(t *testing.T) {
+	const major = "amounts=major"
+	for _, c := range []struct{ cells, query, want string }{
+		{"129.00;USD", "", "set the option amounts to major"},
+		{"12,900;USD", "", "not a whole number of minor units"},
+		{"1,234.5;USD", major, "|123450|"},
+		{"1.234,50;EUR", major, "|123450|"},
+		{"1\u00a0234,50;EUR", major, "|123450|"},
+		{"1,23,456.00;INR", major, "|12345600|"},
+		{".5;USD", major, "|50|"},
+		{"129.00;jpy", major, "|129|"},
+		{"129.5;JPY", major, "more than the 0 decimals"},
+		{"1.234;KWD", major, "|1234|"},
+		{"1.5;IQD", major, "|1500|"},
+		{"15000;IDR", major, "|1500000|"},
+		{"1,234;USD", major, "set the option decimal"},
+		{"1,234;KWD", major, "set the option decimal"},
+		{"1.000;EUR", major, "set the option decimal"},
+		{"1.000;JPY", major, "set the option decimal"},
+		{"1.000;EUR", major + "&decimal=comma", "|100000|"},
+		{"1.000;EUR", major + "&decimal=point", "|100|"},
+		{"1.50;EUR", major + "&decimal=comma", "is not an amount"},
+		{"-1;USD", major, "is not an amount"},
+		{"1.29E+02;USD", major, "is not an amount"},
+		{"90071992547409.92;USD", major, "too large"},
+	} {
+		expectRows(t, "id;amount;currency\na;"+c.cells, c.query, c.want)
+	}
+	expectRows(t, `{"id":1234567890123456789,"amount":1.000,"currency":"USD"}`, major, "1234567890123456789|100|")
+}
+
+func TestDamagedIDsAreRefused(t *testing.T) {
+	for id, want := range map[string]string{
+		"1.23457E+18": "has been rounded", "1,23457E+18": "has been rounded", "1E+18": "has been rounded",
+		"1001.0": "formatted as a number", "#N/A": "spreadsheet's error", "Total": "row of totals", "NULL": "id: is required",
+		"12e45": "12e45|", "'tis": "'tis|", "'Total": "Total|",
+	} {
+		expectRows(t, "id;amount\n"+id+";1", "currency=USD", want)
+	}
+	expectRows(t, `{"id":"1.23457E+18","amount":1}`+"\n"+`{"id":1.5,"amount":1}`, "currency=USD", "has been rounded", "string or an integer")
+}
+
+func TestAWrongGuessNeverChangesAnID(t *testing.T) {
+	const refused = "cannot be decoded with certainty"
+	for _, id := range []string{"Müller", "José", "Conceição", "AÇÃO", "Größe", "Jääskeläinen", "Émile"} {
+		file := encode(t, charmap.Windows1252, header+id+",1,USD\n")
+		expectRows(t, file, "", refused)
+		expectRows(t, file, "encoding=windows-1252", id+"|")
+		expectRows(t, header+id+",1,USD\n", "", id+"|")
+	}
+	expectRows(t, encode(t, charmap.Windows1251, header+"Тело,1,USD\n"), "", refused)
+	expectRows(t, encode(t, japanese.ShiftJIS, header+"注文-1,1,USD\n"), "", refused)
+	expectRows(t, encode(t, korean.EUCKR, header+"주문번호-서울특별시,1,USD\n"), "", refused)
+	expectRows(t, encode(t, simplifiedchinese.GB18030, header+"学习,1,USD\n"), "", refused) // valid UTF-8 too
+	expectRows(t, encode(t, charmap.Windows1252, "id,amount,name\na,1,Müller\n"), "currency=USD", "a|1|")
+
+	const early = lookAhead / 10
+	late := func(last string) []string { return append(slices.Repeat([]string{"|1|USD|"}, early), last) }
+	chinese := encode(t, simplifiedchinese.GB18030, "订单,1,USD\n")
+	expectRows(t, header+numbered(early)+chinese, "", late("订单|")...)
+	expectRows(t, header+numbered(early)+"M\xfcller,1,USD\n", "", late(refused)...)
+	expectRows(t, header+"订单,1,USD\n"+numbered(early-1)+chinese, "", late(refused)...)
+	expectRows(t, header+chinese+numbered(early-1)+"订单,1,USD\n", "", late(refused)...)
+	expectRows(t, header+chinese+numbered(early-1)+"M\xfcller,1,USD\n", "", late(refused)...)
+}
+
+func TestQuotesNeverSwallowRowsSilently(t *testing.T) {
+	const top = "id,amount,currency,note\n"
+	expectRows(t, top+"a,1,USD,\"two\r\nlines\"\r\n\r\nb,x,USD,\n", "", "a|", "5: amount")
+	expectRows(t, top+"a,1,USD,\"open\nb,2,USD,\nc,3,USD,\n", "", "2: a quote is never closed; lines 2 to 4 are not imported")
+	expectRows(t, top+"a,1,USD,\"open\nb,2,USD,5\"\nc,3,USD,\n", "", "lines 2 to 3 are not imported", "c|")
+	expectRows(t, top+"a,1,USD,\"open\nb,2,USD,\"x\"\nc,3,USD,\n", "", "lines 2 to 3 are not imported", "c|")
+	expectRows(t, top+"a,1,USD,\"open\n"+numbered(MaxRowBytes/10), "", "2: the row is longer than the limit of 2 MiB; look for a quote")
+	expectRows(t, top+"a,1,234,USD,\nb,1,USD\n", "", "2: the header has 4 fields and this row has 5", "3: the header has 4")
+}
+
+func TestUnusableFilesAreRefused(t *testing.T) {
+	for _, c := range []struct{ file, query, want string }{
+		{"\n\n", "", "the file is empty"},
+		{"PK\x03\x04…", "", "a workbook"},
+		{"[\n{}]", "", "not one order to a line"},
+		{"Orders\nNo,amount,currency\n1,2,USD", "", `2: no header names the column id; this line has ["No" "amount" "currency"]`},
+		{"id,amount\n", "", "no column currency"},
+		{"id,ID,amount,currency\n", "", `both "id" and "ID"`},
+		{header, "map=expires_at=Deadline", `no column "Deadline"`},
+		{strings.Repeat("x", MaxRowBytes+1), "", "1: the row is longer"},
+	} {
+		expectRows(t, c.file, c.query, c.want)
+	}
+}

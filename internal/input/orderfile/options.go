@@ -1,0 +1,107 @@
+package orderfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // the image has no zone files
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"lapse/internal/input"
+)
+
+// Options says how to read a file. The zero Options assumes nothing.
+type Options struct {
+	DryRun   bool
+	Zone     *time.Location // of times that have no offset
+	Dates    DateStyle
+	Currency string // of rows that have none
+	Major    bool   // amounts are in major units
+	Decimal  byte   // their decimal mark, if it is known
+	Encoding encoding.Encoding
+	Map      []Mapping
+	Ignore   []string // columns
+	Unpaid   []UnpaidValue
+}
+
+// Mapping takes a field from a column of another name.
+type Mapping struct{ Field, Column string }
+
+// UnpaidValue is one of all the values that mean unpaid. Column may be empty if only one gives a status.
+type UnpaidValue struct{ Column, Value string }
+
+// ReadOptions reads an import's query.
+func ReadOptions(f *input.Fields) (Options, error) {
+	options := Options{
+		DryRun:   input.Get(f, "dry_run", input.ParseBool),
+		Zone:     input.Get(f, "timezone", parseZone),
+		Dates:    input.Get(f, "dates", input.OneOf(DayFirst, MonthFirst, UnixTime)),
+		Currency: input.Get(f, "currency", input.ParseCurrency),
+		Major:    input.Get(f, "amounts", input.OneOf("minor", "major")) == "major",
+		Decimal:  map[string]byte{"point": '.', "comma": ','}[input.Get(f, "decimal", input.OneOf("point", "comma"))],
+		Encoding: input.Get(f, "encoding", parseEncoding),
+		Map:      input.List(f, "map", parseMappings),
+		Ignore:   input.List(f, "ignore", parseList),
+		Unpaid:   input.List(f, "unpaid", parseUnpaid),
+	}
+	return options, f.Err()
+}
+
+func parseZone(text string) (*time.Location, error) {
+	if zone, ok := fixedZone(text); ok {
+		return zone, nil
+	}
+	// "Local" would be the server's zone, and people write EST or CET for zones with and without summer time.
+	if strings.Contains(text, "/") {
+		if zone, err := time.LoadLocation(text); err == nil {
+			return zone, nil
+		}
+	}
+	return nil, errors.New("must be a zone such as Asia/Shanghai or UTC, or an offset such as +08:00 (in a URL, %2B08:00)")
+}
+
+func parseEncoding(text string) (encoding.Encoding, error) {
+	found, err := htmlindex.Get(text)
+	if err != nil || found == encoding.Replacement {
+		return nil, errors.New("must be an encoding such as utf-8, gb18030, windows-1252, shift_jis or utf-16le")
+	}
+	return found, nil
+}
+
+func parseList(text string) (list []string, err error) {
+	for item := range strings.SplitSeq(text, ",") {
+		list = append(list, strings.TrimSpace(item))
+	}
+	return list, nil
+}
+
+func parseUnpaid(text string) (values []UnpaidValue, err error) {
+	for item := range strings.SplitSeq(text, ",") {
+		column, value, named := strings.Cut(item, "=")
+		if !named {
+			column, value = "", item
+		}
+		values = append(values, UnpaidValue{strings.TrimSpace(column), strings.TrimSpace(value)})
+	}
+	return values, nil
+}
+
+func parseMappings(text string) (mappings []Mapping, err error) {
+	for item := range strings.SplitSeq(text, ",") {
+		field, column, _ := strings.Cut(item, "=")
+		mapping := Mapping{Field: fieldsByKey[key(field)], Column: strings.TrimSpace(column)}
+		if mapping.Field == "" || mapping.Column == "" {
+			return nil, fmt.Errorf(`has %.40q; each must be FIELD=COLUMN, such as "id=Order No", and the fields are %s`,
+				item, strings.Join(slices.Concat(orderFields, statusFields), ", "))
+		}
+		if slices.ContainsFunc(mappings, func(m Mapping) bool { return sameName(m.Column, mapping.Column) }) {
+			return nil, fmt.Errorf("names the column %.40q twice", mapping.Column)
+		}
+		mappings = append(mappings, mapping)
+	}
+	return mappings, nil
+}

@@ -1,0 +1,157 @@
+package orderfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// DateStyle settles the times that a file alone cannot.
+type DateStyle string
+
+const (
+	DayFirst   DateStyle = "dmy"
+	MonthFirst DateStyle = "mdy"
+	UnixTime   DateStyle = "unix"
+
+	maxTimeBytes = 64
+	goodTime     = "; write a time such as 2030-01-02 15:04:05 or 2030-01-02T15:04:05Z"
+)
+
+var (
+	dateThenClock = regexp.MustCompile(`^(.*?),?[Tt ] *(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?[ \x{202f}]*([AaPp][Mm])? *(.*)$`)
+	numericDate   = regexp.MustCompile(`^(\d{1,4})[-/.年](\d\d?)[-/.月](\d{1,4})日?$`)
+	offsetPattern = regexp.MustCompile(`^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
+
+	namedMonthLayouts = []string{"2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006"}
+)
+
+// instant rewrites a file's time in RFC 3339.
+func (o *Options) instant(text string) (string, error) {
+	if len(text) > maxTimeBytes {
+		return "", errors.New("is not a time" + goodTime)
+	}
+	// time.Parse also lets through a one-digit hour and a decimal comma, which RFC 3339 does not have.
+	if _, err := time.Parse(time.RFC3339, text); err == nil && text[len("2006-01-02T15")] == ':' && !strings.Contains(text, ",") {
+		return text, nil
+	}
+	parts := dateThenClock.FindStringSubmatch(text)
+	if parts == nil {
+		return o.withoutClock(text)
+	}
+	date, err := o.date(parts[1])
+	if err != nil {
+		return "", err
+	}
+	hour := number(parts[2])
+	if half := strings.ToLower(parts[6]); half != "" {
+		if hour < 1 || hour > 12 {
+			return "", errors.New("has an hour that does not go with AM or PM")
+		}
+		if hour %= 12; half == "pm" {
+			hour += 12
+		}
+	}
+	wall, err := time.Parse(time.DateTime, fmt.Sprintf("%s %02d:%s:%s%s", date, hour, parts[3], cmp.Or(parts[4], "00"), parts[5]))
+	if err != nil {
+		return "", errors.New("names a day or a time of day that does not exist")
+	}
+	zone := o.Zone
+	if parts[7] != "" {
+		var known bool
+		if zone, known = fixedZone(parts[7]); !known {
+			return "", errors.New("has a zone that is neither UTC nor an offset such as +08:00")
+		}
+	} else if zone == nil {
+		return "", errors.New("has no time zone; name the file's with the option timezone, such as Asia/Shanghai")
+	}
+	moment, err := inZone(wall, zone)
+	return moment.Format(time.RFC3339Nano), err
+}
+
+func (o *Options) withoutClock(text string) (string, error) {
+	count, err := strconv.ParseInt(text, 10, 64)
+	switch {
+	case err == nil && o.Dates == UnixTime && len(text) == 10:
+		return time.Unix(count, 0).UTC().Format(time.RFC3339), nil
+	case err == nil && o.Dates == UnixTime && len(text) == 13:
+		return time.UnixMilli(count).UTC().Format(time.RFC3339Nano), nil
+	case strings.Trim(text, "0123456789.,") == "" && !numericDate.MatchString(text):
+		return "", errors.New("is a bare number; for Unix seconds or milliseconds set the option dates to unix, and in a spreadsheet format the column as a time")
+	}
+	if _, err := o.date(text); err != nil {
+		return "", err
+	}
+	return "", errors.New("has no time of day" + goodTime)
+}
+
+// date rewrites a date as 2006-01-02. Even 25/12/2030 needs the option: taking
+// it would import some of a file's days and refuse the others.
+func (o *Options) date(text string) (string, error) {
+	parts := numericDate.FindStringSubmatch(text)
+	if parts == nil {
+		for _, layout := range namedMonthLayouts {
+			if day, err := time.Parse(layout, text); err == nil {
+				return day.Format(time.DateOnly), nil
+			}
+		}
+		return "", errors.New("is not a time" + goodTime)
+	}
+	year, month, day := parts[1], parts[2], parts[3]
+	switch {
+	case len(year) == 4:
+	case len(day) != 4:
+		return "", errors.New("has no four-digit year" + goodTime)
+	case o.Dates == DayFirst:
+		year, day = day, year
+	case o.Dates == MonthFirst:
+		year, month, day = day, year, month
+	default:
+		return "", errors.New("is in a form that puts the day first in some countries and the month in others; set the option dates to dmy or mdy")
+	}
+	return fmt.Sprintf("%s-%02d-%02d", year, number(month), number(day)), nil
+}
+
+// inZone finds the one instant at which the zone's clocks show wall. time.Date would pick one silently.
+func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
+	offsetAt := func(t time.Time) time.Duration {
+		_, seconds := t.In(zone).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	before, after := offsetAt(wall.Add(-24*time.Hour)), offsetAt(wall.Add(24*time.Hour))
+	switch fitsBefore, fitsAfter := offsetAt(wall.Add(-before)) == before, offsetAt(wall.Add(-after)) == after; {
+	case fitsBefore && fitsAfter && before != after:
+		return time.Time{}, fmt.Errorf("happens twice in %s, as the clocks go back; add its offset", zone)
+	case fitsBefore:
+		return wall.Add(-before), nil
+	case fitsAfter:
+		return wall.Add(-after), nil
+	default:
+		return time.Time{}, fmt.Errorf("does not exist in %s, as the clocks go forward", zone)
+	}
+}
+
+func fixedZone(text string) (*time.Location, bool) {
+	if text = strings.ToUpper(text); text == "Z" || text == "UTC" || text == "GMT" {
+		return time.UTC, true
+	}
+	parts := offsetPattern.FindStringSubmatch(text)
+	if parts == nil || number(parts[2]) > 14 {
+		return nil, false
+	}
+	seconds := number(parts[2])*3600 + number(parts[3])*60
+	if parts[1] == "-" {
+		seconds = -seconds
+	}
+	return time.FixedZone(text, seconds), true
+}
+
+// number reads digits that a pattern has matched; none is zero.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}

@@ -1,0 +1,81 @@
+package webhook
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"lapse/internal/notify/feed"
+	"lapse/internal/order"
+)
+
+// Outbox is the stored webhook backlog, which all instances share.
+type Outbox interface {
+	Now() order.Time
+	DeliveryOutlook(ctx context.Context) (order.DeliveryOutlook, error)
+	ProbeCandidates(ctx context.Context, after int64) (order.ProbeCandidates, error)
+	DeliveryRound(ctx context.Context, round order.DeliveryRound) ([]order.DeliveryClaim, error)
+}
+
+// DispatcherConfig is what a [Dispatcher] works with.
+type DispatcherConfig struct {
+	Outbox   Outbox
+	Endpoint *Endpoint
+	// Feed wakes the dispatcher when there are new events.
+	Feed *feed.Feed
+	// Retries is the gaps between a delivery's attempts.
+	Retries []time.Duration
+	// Concurrency is how many calls this instance makes at once.
+	Concurrency int
+	Log         *slog.Logger
+}
+
+// Dispatcher sends the events that are owed to the shop, at least once each.
+type Dispatcher struct {
+	config DispatcherConfig
+
+	wake    chan struct{}
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	succeeded, failed atomic.Int64
+}
+
+// NewDispatcher returns a dispatcher that is not yet started.
+func NewDispatcher(config DispatcherConfig) *Dispatcher {
+	config.Concurrency = max(1, config.Concurrency)
+	if config.Log == nil {
+		config.Log = slog.Default()
+	}
+	return &Dispatcher{config: config, wake: make(chan struct{}, 1), stop: func() {}}
+}
+
+// Start begins sending, in the background.
+func (d *Dispatcher) Start() {
+	var ctx context.Context
+	ctx, d.stop = context.WithCancel(context.Background())
+	d.running.Go(func() { newDispatchLoop(d).run(ctx) })
+}
+
+// Stop gives the calls under way a moment to finish. The rest are cancelled and
+// handed back, at no cost to their retries.
+func (d *Dispatcher) Stop() {
+	d.stop()
+	d.running.Wait()
+}
+
+// Wake looks for due deliveries at once, as after a replay. A failing endpoint
+// gets its next probe early.
+func (d *Dispatcher) Wake() {
+	select {
+	case d.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Attempts counts this instance's attempts since it started.
+func (d *Dispatcher) Attempts() (succeeded, failed int64) {
+	return d.succeeded.Load(), d.failed.Load()
+}

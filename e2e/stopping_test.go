@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"slices"
+	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -197,7 +201,36 @@ func TestSIGTERMAnswersAnOpenLongPoll(t *testing.T) {
 	}
 }
 
-// Both kinds of call share this test, as it has to wait out their claims.
+func TestAnOrderThatIsCreatedDuringTheStopReachesRedis(t *testing.T) {
+	t.Parallel()
+	redis := testenv.StartRedis(t)
+	server := harness.Start(t, harness.WithRedis(redis), harness.WithoutKeys())
+	conn, err := net.Dial("tcp", strings.TrimPrefix(server.API.URL, "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	replies := bufio.NewReader(conn)
+	send := func(text string, wantStatus int) {
+		fmt.Fprint(conn, text)
+		reply, err := http.ReadResponse(replies, nil)
+		if err != nil || reply.StatusCode != wantStatus {
+			t.Fatalf("got %v, %v; want %d", reply, err, wantStatus)
+		}
+		reply.Body.Close()
+	}
+	const body = `{"id": "A", "amount": 1, "currency": "EUR"}`
+	send(fmt.Sprintf("POST /v1/orders HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(body)), http.StatusContinue)
+	server.Signal(syscall.SIGTERM)
+	testenv.Eventually(t, "the port to close", func() bool { return server.API.Ready().Status == 0 })
+	send(body, http.StatusCreated)
+	server.AwaitExit()
+	if entries := closeEntries(t, redis); entries["A"] == 0 {
+		t.Errorf("Redis holds %v", entries)
+	}
+}
+
+// Both kinds of call share this test, as it has to wait out their leases.
 func TestCallsCutOffByACrashAreMadeAgain(t *testing.T) {
 	t.Parallel()
 	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {

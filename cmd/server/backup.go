@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"lapse/internal/config"
 	"lapse/internal/store/database"
@@ -21,14 +20,10 @@ func (*backupCommand) Help() string {
 
 func (c *backupCommand) Run(ctx context.Context, term terminal) error {
 	url, err := c.URL()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case strings.HasPrefix(url, "postgres"):
-		return errors.New("this command is for SQLite; back up PostgreSQL with pg_dump --format=custom")
-	case !database.IsSQLite(url):
-		return errors.New("this command is for SQLite; back up MySQL with mysqldump --single-transaction")
-	case c.File == "-":
+	}
+	if c.File == "-" {
 		return errors.New("a backup cannot go to standard output; name a file")
 	}
 	backup, err := database.BackUp(ctx, url, c.File)

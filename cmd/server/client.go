@@ -3,8 +3,8 @@ package main
 import (
 	"net"
 
+	"lapse/client"
 	"lapse/internal/config"
-	"lapse/internal/remote"
 )
 
 // clientFlags is shared by the commands that call a running server.
@@ -14,13 +14,13 @@ type clientFlags struct {
 	Listen string `env:"LAPSE_LISTEN" default:"127.0.0.1:8080" hidden:""`
 }
 
-func (c *clientFlags) client() (remote.Client, error) {
+func (c *clientFlags) connect() (client.Client, error) {
 	key, err := c.AdminKey()
 	if err != nil || c.URL != "" {
-		return remote.Client{URL: c.URL, Key: key}, err
+		return client.Client{URL: c.URL, Key: key}, err
 	}
 	address, err := (&config.ListenFlag{Listen: c.Listen}).Address()
-	return remote.Client{URL: localURL(address), Key: key}, err
+	return client.Client{URL: localURL(address), Key: key}, err
 }
 
 // localURL is how this machine reaches a server that listens on address.

@@ -29,7 +29,7 @@ func (c *copyCommand) Run(ctx context.Context, term terminal) error {
 	if err != nil {
 		return err
 	}
-	if database.IsSQLite(url) {
+	if database.KindOf(url) == database.SQLite {
 		return fmt.Errorf("name the PostgreSQL or MySQL database to copy into, as in: lapse copy %s --database-url postgres://localhost/lapse", c.File)
 	}
 	// Opening would create a missing file, and copy nothing with success.

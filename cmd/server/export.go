@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"lapse/internal/remote"
+	"lapse/client"
 )
 
 type exportCommand struct {
 	File string `arg:"" optional:"" help:"Where to write (default: standard output)."`
 	clientFlags
-	remote.ExportOptions
+	client.ExportOptions
 }
 
 func (c *exportCommand) Run(ctx context.Context, term terminal) error {
@@ -45,7 +45,7 @@ func (c *exportCommand) Run(ctx context.Context, term terminal) error {
 }
 
 func (c *exportCommand) download(ctx context.Context, out, progress io.Writer) error {
-	server, err := c.client()
+	server, err := c.connect()
 	if err != nil {
 		return err
 	}

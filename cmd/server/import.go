@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"lapse/client"
 	"lapse/internal/input/orderfile"
-	"lapse/internal/remote"
 )
 
 type importCommand struct {
@@ -19,7 +19,7 @@ type importCommand struct {
 	clientFlags
 	DryRun bool `help:"Write nothing, and report what would happen."`
 	Force  bool `help:"Import even if the file as a whole is in doubt."`
-	remote.ImportOptions
+	client.ImportOptions
 }
 
 func (c *importCommand) Run(ctx context.Context, term terminal) error {
@@ -56,12 +56,12 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 }
 
 // checkAndSend starts with a dry run if the file can be read twice, since some doubts arise only at its end.
-func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *os.File, size int64) (orderfile.Report, error) {
-	server, err := c.client()
+func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *os.File, size int64) (client.ImportReport, error) {
+	server, err := c.connect()
 	if err != nil {
-		return orderfile.Report{}, err
+		return client.ImportReport{}, err
 	}
-	pass := func(what string, content io.Reader, dryRun bool) (orderfile.Report, error) {
+	pass := func(what string, content io.Reader, dryRun bool) (client.ImportReport, error) {
 		meter, done := showProgress(term.err, what, size)
 		defer done()
 		return server.Import(ctx, io.TeeReader(content, meter), c.ImportOptions, dryRun)
@@ -76,9 +76,9 @@ func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *o
 	return pass("Importing", file, c.DryRun)
 }
 
-func (c *importCommand) inDoubt(report orderfile.Report) bool {
-	return !c.Force && slices.ContainsFunc(report.Doubts, func(doubt orderfile.Doubt) bool {
-		return doubt != orderfile.MajorAmounts || c.Amounts == ""
+func (c *importCommand) inDoubt(report client.ImportReport) bool {
+	return !c.Force && slices.ContainsFunc(report.Doubts, func(doubt string) bool {
+		return orderfile.Doubt(doubt) != orderfile.MajorAmounts || c.Amounts == ""
 	})
 }
 
@@ -99,8 +99,9 @@ func (c *importCommand) open() (file *os.File, size int64, err error) {
 }
 
 func (c *importCommand) explain(ctx context.Context, err error) error {
-	if place, ok := strings.CutPrefix(err.Error(), "file: line "); ok {
-		return fmt.Errorf("%s:%s", c.File, place)
+	if problem, ok := errors.AsType[*client.Problem](err); ok && len(problem.Errors) == 1 && problem.Errors[0].Field == "file" {
+		// "line 3: …" becomes "orders.csv:3: …", which editors can jump to.
+		return errors.New(strings.Replace(c.File+": "+problem.Errors[0].Message, ": line ", ":", 1))
 	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted; the server's log says how far the import got, and it is safe to run it again")
@@ -108,7 +109,7 @@ func (c *importCommand) explain(ctx context.Context, err error) error {
 	return err
 }
 
-func summary(report orderfile.Report) string {
+func summary(report client.ImportReport) string {
 	var text strings.Builder
 	counts, closing := "Created %d, unchanged %d, failed %d.\n", "Already due, and closing now: %d.\n"
 	if report.DryRun {

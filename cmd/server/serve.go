@@ -2,16 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"log/slog"
-	"net"
-	"runtime"
-	"syscall"
 
+	"lapse/internal/app"
 	"lapse/internal/config"
-	"lapse/internal/web"
 )
 
 type serveCommand struct {
@@ -20,60 +13,13 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, term terminal) error {
+	server := app.Server{Version: version(), Out: term.out, Log: term.err}
 	if c.Demo {
-		return c.runDemo(ctx, term)
+		return server.RunDemo(ctx, c.Flags)
 	}
 	settings, err := c.Settings()
 	if err != nil {
 		return err
 	}
-
-	// The port comes first, so that a start that cannot serve touches no data.
-	listener, err := listen(settings.Listen)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	return withInstance(ctx, settings, term, func(in *instance) error {
-		return in.serve(ctx, web.NewServer(in.api), listener)
-	})
-}
-
-// withInstance keeps an assembled instance open for as long as use runs.
-func withInstance(ctx context.Context, settings config.Settings, term terminal, use func(*instance) error) error {
-	defer runtime.KeepAlive(tuneHeap())
-	in, err := assemble(ctx, settings, newLogger(term.err, settings))
-	if err != nil {
-		return unlessStopped(ctx, err)
-	}
-	return errors.Join(use(in), in.close())
-}
-
-// unlessStopped drops the error of a start that was asked to stop, which is no failure.
-func unlessStopped(ctx context.Context, err error) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	default:
-		return err
-	}
-}
-
-func listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or set LAPSE_LISTEN to another port", address)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on LAPSE_LISTEN: %w", err)
-	}
-	return listener, nil
-}
-
-func newLogger(out io.Writer, settings config.Settings) *slog.Logger {
-	options := &slog.HandlerOptions{Level: settings.LogLevel}
-	if settings.LogJSON {
-		return slog.New(slog.NewJSONHandler(out, options))
-	}
-	return slog.New(slog.NewTextHandler(out, options))
+	return server.Run(ctx, settings)
 }

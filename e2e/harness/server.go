@@ -115,6 +115,12 @@ func (s *Server) launch() (url string) {
 func (s *Server) Stop() {
 	s.t.Helper()
 	s.Signal(syscall.SIGTERM)
+	s.AwaitExit()
+}
+
+// AwaitExit is the rest of Stop, for a server that has been sent SIGTERM.
+func (s *Server) AwaitExit() {
+	s.t.Helper()
 	testenv.Eventually(s.t, "the server to exit after SIGTERM", func() bool { return !s.running() })
 	if !s.cmd.ProcessState.Success() {
 		s.t.Errorf("after SIGTERM: %v, want exit status 0", s.cmd.ProcessState)

@@ -13,6 +13,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"lapse/internal/delayq"
+	"lapse/internal/delayq/redisq"
 	"lapse/internal/input"
 	"lapse/internal/order"
 	"lapse/internal/store/database"
@@ -23,9 +24,9 @@ import (
 type Settings struct {
 	Listen       string
 	DatabaseURL  string
-	Redis        delayq.RedisConfig // with no URL for the embedded queue
+	Redis        redisq.Config // with no URL for the embedded queue
 	Keys         access.Keys
-	Policy       order.Policy
+	Rules        order.Settings
 	Check, Sweep cron.Schedule
 	CatchupDelay time.Duration
 	Retention    time.Duration // zero keeps orders for ever
@@ -42,17 +43,17 @@ func (f *Flags) Settings() (Settings, error) {
 	settings := Settings{
 		Listen:      f.address(&c),
 		DatabaseURL: f.url(&c),
-		Redis: delayq.RedisConfig{
+		Redis: redisq.Config{
 			URL:    secret(&c, "REDIS_URL", f.RedisURL, f.RedisURLFile, "redis://localhost:6379/0", parseRedisURL),
 			Prefix: value(&c, "REDIS_PREFIX", f.RedisPrefix, "lapse", parsePrefix),
-			Shards: int(optional(&c, "REDIS_SHARDS", f.RedisShards, "16", input.Between(1, delayq.MaxShards))),
+			Shards: int(optional(&c, "REDIS_SHARDS", f.RedisShards, "16", input.Between(1, redisq.MaxShards))),
 		},
 		Keys: access.Keys{
 			API:    secret(&c, "API_KEYS", f.APIKeys, f.APIKeysFile, keysExample, parseKeys),
 			Admin:  secret(&c, "ADMIN_KEYS", f.AdminKeys, f.AdminKeysFile, keysExample, parseKeys),
 			Viewer: secret(&c, "VIEWER_KEYS", f.ViewerKeys, f.ViewerKeysFile, keysExample, parseKeys),
 		},
-		Policy: order.Policy{
+		Rules: order.Settings{
 			DefaultTimeout: value(&c, "DEFAULT_TIMEOUT", f.DefaultTimeout, "30m", input.ParseTimeout),
 			DefaultGrace:   value(&c, "DEFAULT_GRACE", f.DefaultGrace, "10s", parseDelay),
 		},
@@ -66,9 +67,9 @@ func (f *Flags) Settings() (Settings, error) {
 		LogLevel:     value(&c, "LOG_LEVEL", f.LogLevel, "info", parseLogLevel),
 		LogJSON:      value(&c, "LOG_FORMAT", f.LogFormat, "json", input.OneOf("text", "json")) == "json",
 	}
-	settings.Policy.PaymentCheck = settings.Shop.CheckURL != ""
+	settings.Rules.PaymentCheck = settings.Shop.CheckURL != ""
 	if settings.Shop.WebhookURL != "" {
-		settings.Policy.Notify = settings.Shop.Events
+		settings.Rules.Notify = settings.Shop.Events
 	}
 	if host, _, _ := net.SplitHostPort(settings.Listen); settings.Keys.Empty() && !access.IsLoopback(host) {
 		c.fail("LISTEN", "127.0.0.1:8080", errors.New(
@@ -117,7 +118,7 @@ func parseDelay(text string) (time.Duration, error) {
 }
 
 func parseRedisURL(text string) (string, error) {
-	queue, err := delayq.NewRedis(delayq.RedisConfig{URL: text})
+	queue, err := redisq.New(redisq.Config{URL: text})
 	if err != nil {
 		return "", err
 	}

@@ -33,7 +33,7 @@ func secretFile(t *testing.T, content string) string {
 func TestDefaults(t *testing.T) {
 	s, err := parse(t)
 	if err != nil || s.Listen != "127.0.0.1:8080" || s.DatabaseURL != "sqlite:lapse.db" || s.Redis.URL != "" ||
-		s.Redis.Prefix != "lapse" || s.Policy.DefaultTimeout != 30*time.Minute || s.Policy.DefaultGrace != 0 || !s.Keys.Empty() {
+		s.Redis.Prefix != "lapse" || s.Rules.DefaultTimeout != 30*time.Minute || s.Rules.DefaultGrace != 0 || !s.Keys.Empty() {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

@@ -22,7 +22,7 @@ func (c *Checker) Schedule(entries []Entry) {
 		return
 	}
 	if !c.buffer.add(entries) {
-		c.oweRefill(c.topics...)
+		c.requestRefill(c.topics...)
 	}
 	c.buffer.filled.raise()
 }
@@ -32,9 +32,9 @@ func (c *Checker) Schedule(entries []Entry) {
 func (c *Checker) writeLoop() {
 	backoff := minWriteBackoff
 	var retry <-chan time.Time // nil while no entry is missed
-	for c.running.Err() == nil {
+	for !isClosed(c.stopWriter) {
 		select {
-		case <-c.running.Done():
+		case <-c.stopWriter:
 		case <-c.buffer.filled:
 			taken, missed := c.writeSome(context.Background(), c.buffer)
 			if taken == writeBatch {
@@ -60,6 +60,15 @@ func (c *Checker) writeLoop() {
 	}
 }
 
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
 // flush is a last, short try. What it misses is restored by the next start's refill.
 func (c *Checker) flush() {
 	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
@@ -82,14 +91,14 @@ func (c *Checker) writeSome(ctx context.Context, from *scheduleBuffer) (taken, m
 	c.missed.update(entries)
 	err := c.callQueue(writeUser, func() error {
 		err := c.queue.Schedule(ctx, entries)
-		if len(unwritten(entries, err)) < len(entries) {
+		if len(Unwritten(entries, err)) < len(entries) {
 			c.armFor(entries)
 		}
 		return err
 	})
-	left := unwritten(entries, err)
+	left := Unwritten(entries, err)
 	if !c.missed.add(left) {
-		c.oweRefill(c.topics...)
+		c.requestRefill(c.topics...)
 	}
 	return len(entries), len(left)
 }
@@ -99,7 +108,7 @@ func (c *Checker) armFor(entries []Entry) {
 		var due int64
 		for _, entry := range entries {
 			if entry.Topic == r.Name {
-				due = sooner(due, entry.Due)
+				due = Sooner(due, entry.Due)
 			}
 		}
 		r.wakeUp.arm(due)

@@ -34,7 +34,7 @@ type Outcome struct {
 type Topic struct {
 	Name           string
 	Batch, Workers int           // keys per call of Handle, and calls at once; 0 means 1
-	Lease          time.Duration // the handler's context ends with the lease; 0 means 30 s
+	LeaseLength    time.Duration // the handler's context ends with the lease; 0 means 30 s
 
 	// Handle does the work. It may get keys that are unknown, finished or not due yet, so it must check.
 	Handle func(ctx context.Context, source Source, keys []string) (Outcome, error)
@@ -73,10 +73,12 @@ type Checker struct {
 
 	queueAlarm, storedAlarm *alarm
 
-	// running ends with Stop. Handlers and the queue calls around them do not use it, so that they finish.
+	// running ends with StopHandling. Handlers and the queue calls around them do not use it, so that they finish.
 	running    context.Context
 	stop       context.CancelFunc
 	goroutines sync.WaitGroup
+	stopWriter chan struct{}
+	writer     sync.WaitGroup
 	started    sync.Once
 	stopped    sync.Once
 
@@ -95,6 +97,7 @@ func NewChecker(config Config) *Checker {
 		buffer:       newScheduleBuffer(),
 		missed:       newScheduleBuffer(),
 		refillWanted: newSignal(),
+		stopWriter:   make(chan struct{}),
 		queueAlarm:   newAlarm(log, "the queue is failing; the sweep covers for it", "the queue works again"),
 		storedAlarm:  newAlarm(log, "cannot read delayed work from the database", "delayed work can be read again"),
 	}
@@ -128,24 +131,32 @@ func (c *Checker) Start() {
 			c.goroutines.Go(func() { c.serve(r.runWanted, r.run) })
 			c.goroutines.Go(func() { c.serve(r.sweepWanted, r.sweep) })
 		}
-		c.oweRefill(c.topics...)
+		c.requestRefill(c.topics...)
 		c.goroutines.Go(c.refillLoop)
-		c.goroutines.Go(c.writeLoop)
-		if queue, ok := c.queue.(upkeeper); ok {
-			c.goroutines.Go(func() { queue.keepUp(c.running, names, c.log) })
+		c.writer.Go(c.writeLoop)
+		if queue, ok := c.queue.(Upkeeper); ok {
+			c.goroutines.Go(func() { queue.KeepUp(c.running, names, c.log) })
 		}
 		c.cron.Start()
 	})
 }
 
-// Stop claims no more, waits for the handlers in hand to finish and settle, and briefly tries to
-// write buffered schedules. It leaves the queue open. A checker cannot be started again.
+// StopHandling leases no more, and waits for the handlers in hand to finish and settle.
+// Schedules still reach the queue, where another instance may be waiting for them.
+func (c *Checker) StopHandling() {
+	c.started.Do(func() {})
+	c.stop()
+	<-c.cron.Stop().Done()
+	c.goroutines.Wait()
+}
+
+// Stop is [Checker.StopHandling], and then briefly tries to write the buffered schedules.
+// It leaves the queue open. A checker cannot be started again.
 func (c *Checker) Stop() {
 	c.stopped.Do(func() {
-		c.started.Do(func() {})
-		c.stop()
-		<-c.cron.Stop().Done()
-		c.goroutines.Wait()
+		c.StopHandling()
+		close(c.stopWriter)
+		c.writer.Wait()
 		c.flush()
 		for _, r := range c.topics {
 			r.wakeUp.cancel()
@@ -182,7 +193,7 @@ func (c *Checker) callQueue(user string, call func() error) error {
 	c.mu.Unlock()
 	// A queue that was away may have come back empty. The refill itself is retried anyway.
 	if c.queueAlarm.report(user, err) && user != refillUser {
-		c.oweRefill(c.topics...)
+		c.requestRefill(c.topics...)
 	}
 	return err
 }

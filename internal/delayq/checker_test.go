@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,8 +23,8 @@ func TestWakeUpIsExactWithoutTicks(t *testing.T) {
 		}
 		wantContents(t, f.queue)
 		f.wantLog()
-		if claims := f.queue.claims.Load(); claims > 10 {
-			t.Errorf("%d claims for four entries", claims)
+		if leases := f.queue.leases.Load(); leases > 10 {
+			t.Errorf("%d leases for four entries", leases)
 		}
 	})
 }
@@ -79,7 +80,7 @@ func TestHandlerContextEndsWithTheLease(t *testing.T) {
 		}
 		f.startIdle()
 		f.create(numbered(1, in(0))...)
-		pass(f.topic.Lease - time.Millisecond)
+		pass(f.topic.LeaseLength - time.Millisecond)
 		f.wantLog()
 		pass(time.Millisecond)
 		f.wantLog("deadline exceeded")
@@ -163,8 +164,8 @@ func TestHandlerWithALaggingClockDoesNotSpin(t *testing.T) {
 		f.startIdle()
 		f.Schedule(entries)
 		pass(time.Second)
-		if claims := f.queue.claims.Load(); claims < 2 || claims > 2*1000/idleRetryMillis {
-			t.Errorf("%d claims in a second", claims)
+		if leases := f.queue.leases.Load(); leases < 2 || leases > 2*1000/idleRetryMillis {
+			t.Errorf("%d leases in a second", leases)
 		}
 	})
 }
@@ -188,7 +189,7 @@ func TestOutageThenSweepThenRefill(t *testing.T) {
 				f.create(entries...)
 				pass(90 * time.Second)
 				for _, entry := range entries {
-					f.wantHandled(entry.Key, 4*time.Second+slowClaim)
+					f.wantHandled(entry.Key, 4*time.Second+slowLease)
 				}
 				if f.Status().QueueErr == nil {
 					t.Error("the status hides the outage")
@@ -296,8 +297,43 @@ func TestStopIsPromptWithTheQueueHung(t *testing.T) {
 		f.create(numbered(3*writeBatch, in(time.Hour))...)
 		pass(0)
 		f.Stop()
-		if took := time.Since(began); took > redisTimeout+flushTimeout {
+		if took := time.Since(began); took > hangTime+flushTimeout {
 			t.Errorf("Start, Schedule and Stop took %s", took)
 		}
+	})
+}
+
+// shardDown is a queue that refuses the entries whose key is "down".
+type shardDown struct{ Queue }
+
+func (q shardDown) Schedule(ctx context.Context, entries []Entry) error {
+	taken := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Key == "down" })
+	if err := q.Queue.Schedule(ctx, taken); err != nil || len(taken) == len(entries) {
+		return err
+	}
+	return &PartialWriteError{context.DeadlineExceeded, []Entry{at("down", 0)}}
+}
+
+func TestRetriesForAFailingShardDelayNoOtherEntry(t *testing.T) {
+	simulate(t, func(_ *testing.T, f *fixture) {
+		f.config.Queue = shardDown{f.queue}
+		f.startIdle()
+		f.Schedule([]Entry{at("down", 0)})
+		pass(10 * time.Second)
+		f.create(Entry{topic, "up", in(time.Millisecond)})
+		pass(time.Millisecond)
+		f.wantHandled("up", 0)
+	})
+}
+
+func TestSchedulesReachTheQueueAfterHandlingHasStopped(t *testing.T) {
+	simulate(t, func(t *testing.T, f *fixture) {
+		f.startIdle()
+		f.StopHandling()
+		entry := Entry{topic, "from a request that drains", in(0)}
+		f.create(entry)
+		pass(time.Second)
+		wantContents(t, f.queue, entry)
+		f.wantWorked(0, 0)
 	})
 }

@@ -28,7 +28,7 @@ func (q *Embedded) Schedule(_ context.Context, entries []Entry) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, entry := range entries {
-		q.set(entry.Topic).schedule(entry.Key, entry.Due)
+		q.set(entry.Topic).put(entry.Key, float64(entry.Due))
 	}
 	return nil
 }
@@ -39,40 +39,39 @@ func (q *Embedded) Restore(_ context.Context, entries []Entry) error {
 	defer q.mu.Unlock()
 	for _, entry := range entries {
 		set := q.set(entry.Topic)
-		if _, present := set.score(entry.Key); !present {
-			set.schedule(entry.Key, entry.Due)
+		if _, present := set.scores.Get(entry.Key); !present {
+			set.put(entry.Key, float64(entry.Due))
 		}
 	}
 	return nil
 }
 
-// Claim implements Queue.
-func (q *Embedded) Claim(_ context.Context, topic string, now, until int64, limit int) (Claim, error) {
+// Lease implements Queue.
+func (q *Embedded) Lease(_ context.Context, topic string, now, until int64, limit int) (Lease, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	set := q.set(topic)
-	claim := Claim{Topic: topic, Until: until}
-	for set.Len() > 0 {
-		key, score := set.first()
-		if len(claim.Entries) >= limit || score > float64(now) {
-			claim.Next = dueOf(score)
+	lease := Lease{Topic: topic, Until: until}
+	for first, found := set.members.Min(); found; first, found = set.members.Min() {
+		if len(lease.Entries) >= limit || first.score > float64(now) {
+			lease.Next = DueOf(first.score)
 			break
 		}
-		claim.Entries = append(claim.Entries, Entry{topic, key, dueOf(score)})
-		set.put(key, leaseScore(until))
+		lease.Entries = append(lease.Entries, Entry{topic, first.key, DueOf(first.score)})
+		set.put(first.key, LeaseScore(until))
 	}
-	return claim, nil
+	return lease, nil
 }
 
 // Settle implements Queue.
-func (q *Embedded) Settle(_ context.Context, claim Claim, again []Entry) error {
-	next := dueByKey(again)
+func (q *Embedded) Settle(_ context.Context, lease Lease, again []Entry) error {
+	next := DueByKey(again)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	set := q.set(claim.Topic)
-	for _, entry := range claim.Entries {
-		if score, _ := set.score(entry.Key); score == leaseScore(claim.Until) {
-			set.schedule(entry.Key, next[entry.Key])
+	set := q.set(lease.Topic)
+	for _, entry := range lease.Entries {
+		if score, _ := set.scores.Get(entry.Key); score == LeaseScore(lease.Until) {
+			set.put(entry.Key, float64(next[entry.Key]))
 		}
 	}
 	return nil
@@ -82,20 +81,19 @@ func (q *Embedded) Settle(_ context.Context, claim Claim, again []Entry) error {
 func (q *Embedded) Size(_ context.Context, topic string) (int64, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return int64(q.set(topic).Len()), nil
+	return int64(q.set(topic).members.Len()), nil
 }
 
 // Peek implements Queue.
 func (q *Embedded) Peek(_ context.Context, topic string, limit int) ([]Entry, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	set := q.set(topic)
 	var entries []Entry
-	for len(entries) < limit && set.Len() > 0 {
-		key, score := set.first()
-		entries = append(entries, Entry{topic, key, dueOf(score)})
-		set.remove(key)
-		defer set.put(key, score) // a heap shows only its first member
+	for m := range q.set(topic).members.Scan {
+		if len(entries) >= limit {
+			break
+		}
+		entries = append(entries, Entry{topic, m.key, DueOf(m.score)})
 	}
 	return entries, nil
 }
@@ -105,12 +103,3 @@ func (*Embedded) Backend() string { return "embedded" }
 
 // Close implements Queue.
 func (*Embedded) Close() error { return nil }
-
-// schedule adds or moves a key, or removes it if due is 0.
-func (s *sortedSet) schedule(key string, due int64) {
-	if due == 0 {
-		s.remove(key)
-	} else {
-		s.put(key, float64(due))
-	}
-}

@@ -3,6 +3,7 @@ package delayq
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	"go.uber.org/goleak"
 )
 
 // The database's clock is a minute behind, so that any use of the local one shows.
@@ -30,7 +32,7 @@ func pass(duration time.Duration) {
 type faultyQueue struct {
 	Queue
 	down, hung, panicOnce atomic.Bool
-	claims                atomic.Int64
+	leases                atomic.Int64
 }
 
 func (q *faultyQueue) fault(ctx context.Context) error {
@@ -38,7 +40,7 @@ func (q *faultyQueue) fault(ctx context.Context) error {
 		panic("queue bug")
 	}
 	if q.hung.Load() {
-		ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+		ctx, cancel := context.WithTimeout(ctx, hangTime)
 		defer cancel()
 		<-ctx.Done()
 		return ctx.Err()
@@ -63,19 +65,19 @@ func (q *faultyQueue) Restore(ctx context.Context, entries []Entry) error {
 	return q.Queue.Restore(ctx, entries)
 }
 
-func (q *faultyQueue) Claim(ctx context.Context, topic string, now, until int64, limit int) (Claim, error) {
-	q.claims.Add(1)
+func (q *faultyQueue) Lease(ctx context.Context, topic string, now, until int64, limit int) (Lease, error) {
+	q.leases.Add(1)
 	if err := q.fault(ctx); err != nil {
-		return Claim{}, err
+		return Lease{}, err
 	}
-	return q.Queue.Claim(ctx, topic, now, until, limit)
+	return q.Queue.Lease(ctx, topic, now, until, limit)
 }
 
-func (q *faultyQueue) Settle(ctx context.Context, claim Claim, again []Entry) error {
+func (q *faultyQueue) Settle(ctx context.Context, lease Lease, again []Entry) error {
 	if err := q.fault(ctx); err != nil {
 		return err
 	}
-	return q.Queue.Settle(ctx, claim, again)
+	return q.Queue.Settle(ctx, lease, again)
 }
 
 // fixture is a checker over a stand-in for the database. Cron stays out of the way until withTicks.
@@ -104,7 +106,7 @@ func newFixture(t *testing.T) *fixture {
 	never := cron.Every(1000 * time.Hour)
 	f.config = Config{
 		Queue: f.queue, Check: never, Sweep: never, Now: databaseNow, Log: slog.New(slog.NewTextHandler(f, nil)),
-		Topics: []Topic{{Name: topic, Batch: 10, Workers: 1, Lease: 30 * time.Second, Handle: f.handle, Stored: f.stored}},
+		Topics: []Topic{{Name: topic, Batch: 10, Workers: 1, LeaseLength: 30 * time.Second, Handle: f.handle, Stored: f.stored}},
 	}
 	f.topic = &f.config.Topics[0]
 	return f
@@ -179,11 +181,11 @@ func (f *fixture) stored(_ context.Context, after Entry, dueBy int64, limit int)
 	defer f.mu.Unlock()
 	var page []Entry
 	for key, due := range f.due {
-		if entry := (Entry{Key: key, Due: due}); due <= dueBy && compareEntries(entry, after) > 0 {
+		if entry := (Entry{Key: key, Due: due}); due <= dueBy && CompareEntries(entry, after) > 0 {
 			page = append(page, entry)
 		}
 	}
-	slices.SortFunc(page, compareEntries)
+	slices.SortFunc(page, CompareEntries)
 	return page[:min(limit, len(page))], nil
 }
 
@@ -223,5 +225,38 @@ func (f *fixture) wantLog(fragments ...string) {
 	defer f.mu.Unlock()
 	if !slices.EqualFunc(slices.Collect(strings.Lines(f.logged.String())), fragments, strings.Contains) {
 		f.t.Fatalf("the log is\n%s\nwant lines with %q", &f.logged, fragments)
+	}
+}
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const (
+	topic       = "close"
+	epoch int64 = 1_800_000_000_123
+	// hangTime is how long a hung queue takes to give up.
+	hangTime = time.Second
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func at(key string, offset int64) Entry { return Entry{topic, key, epoch + offset} }
+
+func numbered(count int, due int64) []Entry {
+	entries := make([]Entry, count)
+	for i := range entries {
+		entries[i] = Entry{Topic: topic, Key: fmt.Sprintf("order-%010d", i), Due: due}
+	}
+	return entries
+}
+
+func wantContents(t *testing.T, q Queue, want ...Entry) {
+	t.Helper()
+	if got, err := q.Peek(t.Context(), topic, len(want)+1); err != nil || !slices.Equal(got, want) {
+		t.Fatalf("the queue holds %v, %v; want %v", got, err, want)
 	}
 }

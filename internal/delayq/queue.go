@@ -1,4 +1,4 @@
-// Package delayq runs delayed work on time. A Queue, in Redis or in memory, indexes what is due when;
+// Package delayq runs delayed work on time. A Queue, in memory or in Redis (package redisq), indexes what is due when;
 // a Checker drains it, and falls back on the caller's own records, which are the truth, when it cannot.
 package delayq
 
@@ -16,16 +16,16 @@ type Entry struct {
 	Due        int64 // Unix milliseconds
 }
 
-// Claim is a batch of one topic's entries, taken under a lease.
-type Claim struct {
+// Lease is a batch of one topic's entries, which one worker has to itself for a while.
+type Lease struct {
 	Topic   string
 	Entries []Entry // with the due times they had before the lease
 	Until   int64   // the entries are due again just after this, unless settled
 	Next    int64   // the earliest due time left in the topic, leases included; 0 if it is empty
 
-	// origins is where each entry was found, which is not where its key hashes to
+	// Shards is where a sharded queue found each entry. That is not where its key hashes to
 	// if a stranger put it there or the number of shards has changed.
-	origins map[shardID][]Entry
+	Shards map[int][]Entry
 }
 
 // Queue is a set of entries ordered by due time. It is safe for concurrent use, and every call is safe to repeat.
@@ -34,12 +34,12 @@ type Queue interface {
 	Schedule(ctx context.Context, entries []Entry) error
 	// Restore adds the entries that are missing and leaves the rest alone. The first for a key wins.
 	Restore(ctx context.Context, entries []Entry) error
-	// Claim leases up to limit entries due by now. When only part of the queue fails,
+	// Lease takes up to limit entries due by now. When only part of the queue fails,
 	// it returns what the rest gave as well as the error.
-	Claim(ctx context.Context, topic string, now, until int64, limit int) (Claim, error)
-	// Settle ends a lease: entries in again move to their new due time, and the claim's others are removed.
-	// An entry that was scheduled or claimed anew in the meantime is left alone.
-	Settle(ctx context.Context, claim Claim, again []Entry) error
+	Lease(ctx context.Context, topic string, now, until int64, limit int) (Lease, error)
+	// Settle ends a lease: entries in again move to their new due time, and its others are removed.
+	// An entry that was scheduled or leased anew in the meantime is left alone.
+	Settle(ctx context.Context, lease Lease, again []Entry) error
 	// Size counts a topic's entries, leased ones included.
 	Size(ctx context.Context, topic string) (int64, error)
 	// Peek lists up to limit entries, soonest first. A leased entry shows when its lease is over.
@@ -49,39 +49,41 @@ type Queue interface {
 	Close() error
 }
 
-// upkeeper is a Queue with background chores, which a Checker runs from Start until ctx ends.
-type upkeeper interface {
-	keepUp(ctx context.Context, topics []string, log *slog.Logger)
+// Upkeeper is a Queue with background chores, which a Checker runs from Start until ctx ends.
+type Upkeeper interface {
+	KeepUp(ctx context.Context, topics []string, log *slog.Logger)
 }
 
-// partialWriteError says that a Schedule or Restore wrote all but some of its entries.
-type partialWriteError struct {
-	error
-	unwritten []Entry
+// PartialWriteError says that a Schedule or Restore wrote all but some of its entries.
+type PartialWriteError struct {
+	Cause     error
+	Unwritten []Entry
 }
 
-func (e *partialWriteError) Unwrap() error { return e.error }
+func (e *PartialWriteError) Error() string { return e.Cause.Error() }
 
-// unwritten returns the entries that a write ending in err may have missed.
-func unwritten(entries []Entry, err error) []Entry {
+func (e *PartialWriteError) Unwrap() error { return e.Cause }
+
+// Unwritten returns the entries that a write ending in err may have missed.
+func Unwritten(entries []Entry, err error) []Entry {
 	if err == nil {
 		return nil
 	}
-	if partial, ok := errors.AsType[*partialWriteError](err); ok {
-		return partial.unwritten
+	if partial, ok := errors.AsType[*PartialWriteError](err); ok {
+		return partial.Unwritten
 	}
 	return entries
 }
 
-// leaseScore is fractional, so that no real due time can be mistaken for a lease.
-func leaseScore(until int64) float64 { return float64(until) + 0.5 }
+// LeaseScore is fractional, so that no real due time can be mistaken for a lease.
+func LeaseScore(until int64) float64 { return float64(until) + 0.5 }
 
-// dueOf returns the first millisecond at which a score is due. Whatever a stranger put in the set,
+// DueOf returns the first millisecond at which a score is due. Whatever a stranger put in the set,
 // the result neither overflows nor is 0, which would mean "none".
-func dueOf(score float64) int64 { return int64(math.Ceil(min(max(score, 1), 1<<53))) }
+func DueOf(score float64) int64 { return int64(math.Ceil(min(max(score, 1), 1<<53))) }
 
-// sooner returns the earlier of two due times, where 0 means none.
-func sooner(a, b int64) int64 {
+// Sooner returns the earlier of two due times, where 0 means none.
+func Sooner(a, b int64) int64 {
 	if a == 0 || (b != 0 && b < a) {
 		return b
 	}
@@ -90,16 +92,16 @@ func sooner(a, b int64) int64 {
 
 func soonest(entries []Entry) (due int64) {
 	for _, entry := range entries {
-		due = sooner(due, entry.Due)
+		due = Sooner(due, entry.Due)
 	}
 	return due
 }
 
-// dueByKey gives each key its earliest due time.
-func dueByKey(entries []Entry) map[string]int64 {
+// DueByKey gives each key its earliest due time.
+func DueByKey(entries []Entry) map[string]int64 {
 	due := make(map[string]int64, len(entries))
 	for _, entry := range entries {
-		due[entry.Key] = sooner(due[entry.Key], entry.Due)
+		due[entry.Key] = Sooner(due[entry.Key], entry.Due)
 	}
 	return due
 }
@@ -108,6 +110,7 @@ type entryID struct{ topic, key string }
 
 func (e Entry) id() entryID { return entryID{e.Topic, e.Key} }
 
-func compareEntries(a, b Entry) int {
+// CompareEntries sorts by due time, and then by key.
+func CompareEntries(a, b Entry) int {
 	return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Key, b.Key))
 }

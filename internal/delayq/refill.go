@@ -16,27 +16,27 @@ const (
 	maxRefillBackoff = 8 * time.Second
 )
 
-// oweRefill asks for a refill that begins after this call.
-func (c *Checker) oweRefill(topics ...*runner) {
+// requestRefill asks for a refill that begins after this call.
+func (c *Checker) requestRefill(topics ...*runner) {
 	for _, r := range topics {
-		r.refillOwed.Store(true)
+		r.refillRequested.Store(true)
 	}
 	c.refillWanted.raise()
 }
 
-// refillLoop copies stored work into the queue whenever that is owed, and retries until it succeeds.
+// refillLoop copies stored work into the queue whenever that is requested, and retries until it succeeds.
 func (c *Checker) refillLoop() {
 	backoff := minRefillRest
 	for c.await(c.refillWanted) {
 		began := time.Now()
 		var failure error
 		for _, r := range c.topics {
-			if !r.refillOwed.Swap(false) {
+			if !r.refillRequested.Swap(false) {
 				continue
 			}
 			if err := r.refill(); err != nil {
 				failure = err
-				c.oweRefill(r)
+				c.requestRefill(r)
 			}
 		}
 		if failure == nil {
@@ -62,7 +62,7 @@ func (r *runner) refill() error {
 			return err
 		})
 		failure = cmp.Or(failure, err)
-		return len(unwritten(page, err)) < len(page)
+		return len(Unwritten(page, err)) < len(page)
 	})
 	return cmp.Or(err, failure)
 }

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	settleUser   = "(settle)"
-	defaultLease = 30 * time.Second
-	// slowClaim is how long a claim may keep a worker idle before the sweep can have it.
-	slowClaim = 100 * time.Millisecond
+	settleUser         = "(settle)"
+	defaultLeaseLength = 30 * time.Second
+	// slowLease is how long a call of Queue.Lease may keep a worker idle before the sweep can have it.
+	slowLease = 100 * time.Millisecond
 	// idleRetryMillis spaces out entries that look due here but not to the handler, whose clock may lag.
 	idleRetryMillis = 5
 )
@@ -27,7 +27,7 @@ type runner struct {
 	slots                  chan struct{} // one element per busy worker
 	runWanted, sweepWanted signal
 	wakeUp                 *wakeUp
-	refillOwed             atomic.Bool
+	refillRequested        atomic.Bool
 	asideSince             time.Time // the sweep's own: since when it has stood aside
 
 	handlerAlarm, runAlarm *alarm
@@ -35,15 +35,15 @@ type runner struct {
 	mu      sync.Mutex
 	ticks   uint64
 	resting bool           // until the next tick
-	backlog bool           // the last claim left due entries behind
+	backlog bool           // the last lease left due entries behind
 	failed  bool           // the last batch from the queue failed
 	inHand  map[string]int // keys that handlers are working on
 }
 
 func newRunner(checker *Checker, topic Topic, log *slog.Logger) *runner {
 	topic.Batch, topic.Workers = max(topic.Batch, 1), max(topic.Workers, 1)
-	if topic.Lease <= 0 {
-		topic.Lease = defaultLease
+	if topic.LeaseLength <= 0 {
+		topic.LeaseLength = defaultLeaseLength
 	}
 	runWanted := newSignal()
 	return &runner{
@@ -83,7 +83,7 @@ func (r *runner) takeSlot() bool {
 
 func (r *runner) freeSlot() { <-r.slots }
 
-// run claims batches for free workers until nothing is due, and leaves the wake-up armed.
+// run leases batches for free workers until nothing is due, and leaves the wake-up armed.
 func (r *runner) run() {
 	r.runAlarm.report("run", catchPanic(func() error {
 		for more := true; more; {
@@ -101,12 +101,12 @@ func (r *runner) setBacklog(backlog bool) {
 	r.backlog = backlog
 }
 
-// batch is a claim on its way through a handler.
+// batch is a lease on its way through a handler.
 type batch struct {
-	Claim
-	claimedAt int64     // by the checker's clock
-	deadline  time.Time // the lease's end by the local clock
-	ticks     uint64    // the runner's count before the claim
+	Lease
+	leasedAt int64     // by the checker's clock
+	deadline time.Time // the lease's end by the local clock
+	ticks    uint64    // the runner's count before the lease
 }
 
 // dispatch gives one batch to a worker, and returns whether more is due.
@@ -115,7 +115,7 @@ func (r *runner) dispatch() (more bool) {
 		return false
 	}
 	r.mu.Lock()
-	b, resting := batch{ticks: r.ticks, deadline: time.Now().Add(r.Lease)}, r.resting
+	b, resting := batch{ticks: r.ticks, deadline: time.Now().Add(r.LeaseLength)}, r.resting
 	r.mu.Unlock()
 	if resting {
 		r.freeSlot()
@@ -123,11 +123,11 @@ func (r *runner) dispatch() (more bool) {
 	}
 
 	// A queue that hangs must not keep the worker from the sweep, which is all that works then.
-	giveUpSlot := time.AfterFunc(slowClaim, r.freeSlot)
+	giveUpSlot := time.AfterFunc(slowLease, r.freeSlot)
 	// A failure is logged by callQueue, and whatever healthy shards gave is still handled.
 	err := r.checker.callQueue(r.Name, func() (err error) {
-		b.claimedAt = r.checker.now().UnixMilli()
-		b.Claim, err = r.checker.queue.Claim(context.Background(), r.Name, b.claimedAt, b.claimedAt+r.Lease.Milliseconds(), r.Batch)
+		b.leasedAt = r.checker.now().UnixMilli()
+		b.Lease, err = r.checker.queue.Lease(context.Background(), r.Name, b.leasedAt, b.leasedAt+r.LeaseLength.Milliseconds(), r.Batch)
 		return err
 	})
 	hasSlot := giveUpSlot.Stop()
@@ -136,7 +136,7 @@ func (r *runner) dispatch() (more bool) {
 		r.checker.queueAlarm.report(settleUser, nil)
 	}
 
-	more = len(b.Entries) > 0 && b.Next != 0 && b.Next <= b.claimedAt
+	more = len(b.Entries) > 0 && b.Next != 0 && b.Next <= b.leasedAt
 	r.setBacklog(more)
 	switch {
 	case len(b.Entries) == 0:
@@ -151,7 +151,7 @@ func (r *runner) dispatch() (more bool) {
 		r.markInHand(keys, 1)
 		r.checker.goroutines.Go(func() { r.work(b, keys) })
 	default:
-		r.settle(b.Claim, b.Entries)
+		r.settle(b.Lease, b.Entries)
 		return false
 	}
 	if !more {
@@ -166,7 +166,7 @@ func (r *runner) work(b batch, keys []string) {
 
 	r.mu.Lock()
 	r.failed = err != nil && !errors.Is(err, ErrNotNow)
-	// A tick or Wake since the claim may have come with the cure, so it must not be slept through.
+	// A tick or Wake since the lease may have come with the cure, so it must not be slept through.
 	if err != nil && r.ticks == b.ticks {
 		r.resting = true
 	}
@@ -174,21 +174,21 @@ func (r *runner) work(b batch, keys []string) {
 	r.freeSlot()
 
 	if err != nil {
-		r.settle(b.Claim, b.Entries)
+		r.settle(b.Lease, b.Entries)
 		return
 	}
 	for i, entry := range outcome.Again {
-		if outcome.Worked == 0 && entry.Due != 0 && entry.Due <= b.claimedAt {
-			outcome.Again[i].Due = b.claimedAt + idleRetryMillis
+		if outcome.Worked == 0 && entry.Due != 0 && entry.Due <= b.leasedAt {
+			outcome.Again[i].Due = b.leasedAt + idleRetryMillis
 		}
 	}
-	r.settle(b.Claim, outcome.Again)
+	r.settle(b.Lease, outcome.Again)
 }
 
 // settle needs no retry: if it fails, the entries come back when the lease ends.
-func (r *runner) settle(claim Claim, again []Entry) {
+func (r *runner) settle(lease Lease, again []Entry) {
 	_ = r.checker.callQueue(settleUser, func() error {
-		err := r.checker.queue.Settle(context.Background(), claim, again)
+		err := r.checker.queue.Settle(context.Background(), lease, again)
 		r.wakeUp.arm(soonest(again))
 		return err
 	})

@@ -88,7 +88,7 @@ func (r *runner) sweepBatch(entries []Entry, declined *atomic.Bool) {
 	}
 	r.checker.goroutines.Go(func() {
 		defer r.freeSlot()
-		outcome, err := r.handle(time.Now().Add(r.Lease), FromSweep, keys)
+		outcome, err := r.handle(time.Now().Add(r.LeaseLength), FromSweep, keys)
 		if errors.Is(err, ErrNotNow) {
 			declined.Store(true)
 		}
@@ -98,7 +98,7 @@ func (r *runner) sweepBatch(entries []Entry, declined *atomic.Bool) {
 		r.checker.Schedule(outcome.Again)
 		if outcome.Worked > 0 {
 			// The queue missed these, so it may have lost others, of any topic.
-			r.checker.oweRefill(r.checker.topics...)
+			r.checker.requestRefill(r.checker.topics...)
 		}
 	})
 }

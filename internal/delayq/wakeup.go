@@ -20,7 +20,7 @@ type wakeUp struct {
 func (w *wakeUp) arm(due int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if due == 0 || sooner(w.due, due) != due {
+	if due == 0 || Sooner(w.due, due) != due {
 		return
 	}
 	wait := time.UnixMilli(due).Sub(w.now())

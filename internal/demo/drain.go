@@ -19,8 +19,8 @@ const (
 	drainSampleGap = 50 * time.Millisecond
 	calmSampleGap  = 200 * time.Millisecond
 	samplesKept    = 400
-	// webhookPatience is how long a drained sale waits for the last of its webhooks.
-	webhookPatience = 2 * time.Minute
+	// webhookWait is how long a drained sale waits for the last of its webhooks.
+	webhookWait = 2 * time.Minute
 )
 
 var errSaleRunning = errors.New("a sale is running")
@@ -107,7 +107,7 @@ func (d *Demo) watchSale(ctx context.Context, placed <-chan struct{}) {
 		})
 		if placing || tally.Pending > 0 {
 			lastBusy = time.Now()
-		} else if sale.Returned >= tally.Closed || time.Since(lastBusy) > webhookPatience {
+		} else if sale.Returned >= tally.Closed || time.Since(lastBusy) > webhookWait {
 			return
 		}
 		if gap = calmSampleGap; time.Until(sale.Deadline) < gap && time.Since(sale.Deadline) < 10*time.Second {

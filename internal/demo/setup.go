@@ -55,7 +55,7 @@ func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
 	if s.Settings, err = flags.Settings(); err != nil {
 		return Setup{}, err
 	}
-	if !database.IsSQLite(s.Settings.DatabaseURL) {
+	if database.KindOf(s.Settings.DatabaseURL) != database.SQLite {
 		return Setup{}, errors.New("--demo runs only on SQLite, as a shared database may serve real orders; unset LAPSE_DATABASE_URL")
 	}
 	if keys := &s.Settings.Keys; !keys.Empty() {

@@ -53,10 +53,8 @@ func Pay(f *Fields, id string, actor order.Actor) (order.Pay, error) {
 		PaymentID: f.ID("payment_id"),
 		Amount:    Optional(f, "amount", ParseAmount),
 		Currency:  Get(f, "currency", ParseCurrency),
+		PaidAt:    f.pastTime("paid_at"),
 		Actor:     actor,
-	}
-	if paidAt, ok := lookup(f, "paid_at", ParseTime); ok {
-		command.PaidAt = order.TimeOf(paidAt)
 	}
 	return command, f.Err()
 }
@@ -73,6 +71,13 @@ func MoveDeadline(f *Fields, id string, actor order.Actor) (order.MoveDeadline, 
 		f.Fail("timeout", `is required unless expires_at is given; use a duration such as "15m"`)
 	}
 	command := order.MoveDeadline{ID: id, Expires: f.expiry(), IfVersion: f.ifVersion(), Note: f.Text("note"), Actor: actor}
+	return command, f.Err()
+}
+
+// ExtendBy reads how much more time a pending order gets.
+func ExtendBy(f *Fields, id string, actor order.Actor) (order.ExtendBy, error) {
+	f.Require("by")
+	command := order.ExtendBy{ID: id, By: Get(f, "by", ParseTimeout), IfVersion: f.ifVersion(), Note: f.Text("note"), Actor: actor}
 	return command, f.Err()
 }
 

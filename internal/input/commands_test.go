@@ -58,7 +58,7 @@ func TestReadJSON(t *testing.T) {
 		nested(input.MaxDepth + 1): "32 levels", strings.Repeat("[", 200_000): "32 levels",
 	} {
 		_, err := input.ReadJSON([]byte(body))
-		if malformed, ok := errors.AsType[*input.MalformedError](err); !ok || !strings.Contains(malformed.Message, cause) {
+		if malformed, ok := errors.AsType[*input.MalformedError](err); !ok || !strings.Contains(malformed.Error(), cause) {
 			t.Errorf("%.50q: got %v, want a MalformedError with %q", body, err, cause)
 		}
 	}

@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -59,7 +58,7 @@ func (f *Fields) array(name, example string, limit int, units string) ([]member,
 	if m == nil {
 		return nil, false
 	}
-	elements, err := split(m.json, make([]member, 0, 4))
+	elements, err := split(m.json)
 	switch {
 	case err != nil || m.json.Kind() != '[':
 		f.Fail(name, "must be a list, such as "+example)
@@ -77,17 +76,15 @@ func (f *Fields) items(name string) *order.Items {
 	if !ok {
 		return nil
 	}
-	items := slices.Grow(order.Items(nil), len(lines))
-	// One Fields serves every line.
-	item := &Fields{IgnoreUnknown: f.IgnoreUnknown, members: make([]member, 0, 4), known: make([]string, 0, 4), faults: f.faults}
+	var items order.Items
 	for i, line := range lines {
 		path := name + "[" + strconv.Itoa(i) + "]"
-		members, err := split(line.json, item.members)
+		members, err := split(line.json)
 		if err != nil || !isObject(line.json) {
 			f.Fail(path, `must be an object, such as {"sku": "tea-250", "quantity": 2}`)
 			continue
 		}
-		item.members, item.path = members, f.path+path+"."
+		item := &Fields{IgnoreUnknown: f.IgnoreUnknown, members: members, path: f.path + path + ".", faults: f.faults}
 		items = append(items, readItem(item))
 	}
 	return &items

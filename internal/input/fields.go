@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -29,15 +30,16 @@ type Fields struct {
 	faults  *[]order.FieldError
 }
 
-// member has either json or texts.
+// member has one of json, texts and time.
 type member struct {
 	name  string
 	json  jsontext.Value
 	texts []string
+	time  *time.Time
 }
 
 func newFields(members []member) *Fields {
-	return &Fields{members: members, known: make([]string, 0, 12), faults: new([]order.FieldError)}
+	return &Fields{members: members, faults: new([]order.FieldError)}
 }
 
 // FromValues reads a form, or anything else whose values are all text.
@@ -118,8 +120,6 @@ func (m *member) text() (string, error) {
 		return "", errors.New("is given more than once")
 	case m.json == nil:
 		return m.texts[0], nil
-	case m.json.Kind() == '"' && !slices.Contains(m.json, '\\'):
-		return string(m.json[1 : len(m.json)-1]), nil
 	case m.json.Kind() == '"':
 		text, err := jsontext.AppendUnquote(nil, m.json)
 		return string(text), err
@@ -200,11 +200,3 @@ func (f *Fields) Text(name string) string {
 }
 
 func (m *member) isText() bool { return m.json == nil || m.json.Kind() == '"' }
-
-// Deadline reads a time and rounds it up, so that it is never earlier than asked.
-func (f *Fields) Deadline(name string) order.Time {
-	if t, ok := lookup(f, name, ParseTime); ok {
-		return order.DeadlineOf(t)
-	}
-	return 0
-}

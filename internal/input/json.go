@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -18,11 +17,13 @@ const (
 	jsonSpace     = " \t\r\n"
 )
 
-// MalformedError refuses a body that is not one JSON object. Its text is safe
-// to show to the caller.
-type MalformedError struct{ Message string }
+// MalformedError refuses text that is not one JSON object. It is safe to show to the caller.
+type MalformedError struct {
+	// Fault reads on from the name of the text, as in "is not valid JSON: …".
+	Fault string
+}
 
-func (e *MalformedError) Error() string { return e.Message }
+func (e *MalformedError) Error() string { return "The body " + e.Fault + "." }
 
 // ReadJSON reads a body that is one JSON object. Nothing, null and [] (which is
 // how PHP writes an empty object) all stand for {}. The error is a
@@ -32,12 +33,12 @@ func ReadJSON(body []byte) (*Fields, error) {
 	if text := bytes.Trim(body, jsonSpace); len(text) == 0 || string(text) == "null" {
 		return newFields(nil), nil
 	}
-	members, err := split(body, make([]member, 0, 8))
+	members, err := split(body)
 	if err != nil {
-		return nil, &MalformedError{Message: "The body is not valid JSON: " + describeSyntax(err) + "."}
+		return nil, &MalformedError{Fault: "is not valid JSON: " + describeSyntax(err)}
 	}
 	if !isObject(body) {
-		return nil, &MalformedError{Message: `The body must be a JSON object, such as {"name": "value"}.`}
+		return nil, &MalformedError{Fault: `must be a JSON object, such as {"name": "value"}`}
 	}
 	return newFields(members), nil
 }
@@ -51,29 +52,16 @@ func isEmpty(value jsontext.Value) bool {
 	return len(bytes.Trim(bytes.Trim(value, jsonSpace)[1:], jsonSpace)) == 1
 }
 
-// A new decoder costs more than reading a small object with it.
-var decoders = sync.Pool{New: func() any { return new(pooledDecoder) }}
-
-type pooledDecoder struct {
-	jsontext.Decoder
-	source bytes.Buffer // a Decoder reads a Buffer in place
-}
-
-// split checks that text is one JSON value, and returns what is directly inside
-// it, in room if that is large enough. The members of an array have no name.
-func split(text []byte, room []member) ([]member, error) {
-	pooled := decoders.Get().(*pooledDecoder)
-	defer decoders.Put(pooled)
-	decoder := &pooled.Decoder
-	pooled.source = *bytes.NewBuffer(text)
-	decoder.Reset(&pooled.source)
+// split checks that text is one JSON value, and returns what is directly inside it.
+// The members of an array have no name.
+func split(text []byte) ([]member, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
 	outer, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	named := outer.Kind() == '{'
-	shallow := bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxDepth
-	members := room[:0]
+	var members []member
 	for decoder.StackDepth() > 0 {
 		if next := decoder.PeekKind(); next == '}' || next == ']' {
 			if _, err := decoder.ReadToken(); err != nil {
@@ -90,7 +78,7 @@ func split(text []byte, room []member) ([]member, error) {
 			m.name = name.String()
 		}
 		start := decoder.InputOffset()
-		if err := skipMember(decoder, shallow); err != nil {
+		if err := skipMember(decoder); err != nil {
 			return nil, err
 		}
 		m.json = bytes.TrimLeft(text[start:decoder.InputOffset()], jsonSpace+":,")
@@ -103,12 +91,7 @@ func split(text []byte, room []member) ([]member, error) {
 }
 
 // skipMember goes token by token, so that it stops as soon as nesting is too deep.
-// A shallow text has too few brackets for that, and is read the fast way.
-func skipMember(decoder *jsontext.Decoder, shallow bool) error {
-	if shallow {
-		_, err := decoder.ReadValue()
-		return err
-	}
+func skipMember(decoder *jsontext.Decoder) error {
 	for {
 		if _, err := decoder.ReadToken(); err != nil {
 			return err

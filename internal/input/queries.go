@@ -18,11 +18,10 @@ const (
 )
 
 var (
-	parseLimit          = Between(1, MaxLimit)
-	parsePosition       = Between(0, math.MaxInt64)
-	parseStatus         = OneOf(order.Pending, order.Paid, order.Closed)
-	parseClosureState   = OneOf(order.ClosureOverdue, order.ClosureHeld)
-	parseDeliveryStatus = OneOf(order.DeliveryPending, order.DeliveryDelivered, order.DeliveryFailed, order.DeliverySkipped)
+	parseLimit        = Between(1, MaxLimit)
+	parsePosition     = Between(0, math.MaxInt64)
+	parseStatus       = OneOf(order.Pending, order.Paid, order.Closed)
+	parseClosureState = OneOf(order.ClosureOverdue, order.ClosureHeld)
 )
 
 // Paging reads the query of a list that has no filters.
@@ -58,12 +57,6 @@ func PaymentQuery(f *Fields) (order.PaymentQuery, error) {
 // ClosureQuery reads the query of the list of pending orders.
 func ClosureQuery(f *Fields) (order.ClosureQuery, error) {
 	query := order.ClosureQuery{State: Get(f, "state", parseClosureState), Paging: f.paging()}
-	return query, f.Err()
-}
-
-// DeliveryQuery reads the query of the list of webhook deliveries.
-func DeliveryQuery(f *Fields) (order.DeliveryQuery, error) {
-	query := order.DeliveryQuery{Status: Get(f, "status", parseDeliveryStatus), OrderID: f.ID("order_id"), Paging: f.paging()}
 	return query, f.Err()
 }
 

@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"iter"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -10,16 +11,21 @@ import (
 )
 
 // NewRow starts the fields of one row of a file.
-func NewRow() *Fields { return newFields(make([]member, 0, 8)) }
+func NewRow() *Fields { return newFields(nil) }
 
 // AddText gives a row a field that is text.
 func (f *Fields) AddText(name, text string) {
 	f.members = append(f.members, member{name: name, texts: []string{text}})
 }
 
+// AddTime gives a row a time that the caller has read by the file's own conventions.
+func (f *Fields) AddTime(name string, t time.Time) {
+	f.members = append(f.members, member{name: name, time: &t})
+}
+
 // AddJSON gives a row a field that is JSON, unless it is not.
 func (f *Fields) AddJSON(name string, value jsontext.Value) error {
-	if _, err := split(value, nil); err != nil {
+	if _, err := split(value); err != nil {
 		return errors.New("is not valid JSON: " + describeSyntax(err))
 	}
 	f.members = append(f.members, member{name: name, json: value})
@@ -40,10 +46,7 @@ func (f *Fields) Members() iter.Seq2[string, jsontext.Value] {
 // Import reads an order that was opened elsewhere.
 func Import(f *Fields) (order.Import, error) {
 	f.Require("id")
-	var createdAt order.Time
-	if t, ok := lookup(f, "created_at", ParseTime); ok {
-		createdAt = order.TimeOf(t)
-	}
+	createdAt := f.pastTime("created_at")
 	create, err := Create(f, order.ByImport)
 	return order.Import{Create: create, CreatedAt: createdAt, Status: order.Pending}, err
 }

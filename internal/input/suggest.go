@@ -3,6 +3,8 @@ package input
 import (
 	"fmt"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 const (
@@ -24,7 +26,7 @@ func suggest(name string, known []string) string {
 	name = strings.ToLower(name)
 	best, bestEdits := "", closeEnough+1
 	for _, candidate := range known {
-		edits := editDistance(name, candidate)
+		edits := levenshtein.ComputeDistance(name, candidate)
 		if strings.HasPrefix(name, candidate+"_") || strings.HasPrefix(candidate, name+"_") {
 			edits = min(edits, closeEnough)
 		}
@@ -41,24 +43,4 @@ func suggest(name string, known []string) string {
 	default:
 		return "the known names are " + strings.Join(known, ", ")
 	}
-}
-
-// editDistance is the Levenshtein distance, in bytes.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			replace := diagonal
-			if a[i] != b[j] {
-				replace++
-			}
-			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

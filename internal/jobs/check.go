@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// checkLease covers a wait for a free call, the call, and both commits.
-	checkLease = 4 * order.CheckTimeout
-	// buyerPatience is how long a buyer's cancel waits for a free call.
-	buyerPatience = 3 * time.Second
+	// checkEntryLease covers a wait for a free call, the call, and both commits.
+	checkEntryLease = 4 * order.CheckTimeout
+	// buyerWait is how long a buyer's cancel waits for a free call.
+	buyerWait = 3 * time.Second
 )
 
 // Shop answers payment checks.
@@ -48,10 +48,10 @@ func (w *Worker) CancelForBuyer(ctx context.Context, id string) (order.Order, er
 	// The buyer may hang up, but a "paid" from the shop must still be stored.
 	ctx = context.WithoutCancel(ctx)
 	cancelled, err, _ := w.buyers.Do(id, func() (any, error) {
-		if found.Status != order.Paid && w.Orders.Policy.Asks(&found) {
-			patience, cancel := context.WithTimeout(ctx, buyerPatience)
+		if found.Status != order.Paid && w.Orders.Settings.NeedsPaymentCheck(&found) {
+			waiting, cancel := context.WithTimeout(ctx, buyerWait)
 			defer cancel()
-			if w.calls.Acquire(patience, 1) != nil {
+			if w.calls.Acquire(waiting, 1) != nil {
 				return order.Order{}, order.Unconfirmed()
 			}
 			defer w.calls.Release(1)
@@ -62,8 +62,8 @@ func (w *Worker) CancelForBuyer(ctx context.Context, id string) (order.Order, er
 	return cancelled.(order.Order), err
 }
 
-// check claims the order, asks the shop outside any transaction, and applies the
-// answer. The caller takes one of w.calls first, as a claim would run out while waiting.
+// check takes the order's check lease, asks the shop outside any transaction, and applies the
+// answer. The caller takes one of w.calls first, as the lease would run out while waiting.
 func (w *Worker) check(ctx context.Context, id string, trigger order.Trigger) (order.Decision, error) {
 	begun, err := w.Orders.Do(ctx, order.BeginCheck{ID: id, Trigger: trigger})
 	if err != nil || !begun.Ask {

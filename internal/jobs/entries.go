@@ -27,14 +27,17 @@ func (w *Worker) stored(topic order.Topic) func(context.Context, delayq.Entry, i
 	}
 }
 
-// findDue divides rows among the topics as [order.Policy.Due] does.
+// findDue asks the rules which orders wait in the topic, and has the store filter for those.
 func (w *Worker) findDue(ctx context.Context, topic order.Topic, query store.DueQuery) ([]order.Entry, error) {
-	switch {
-	case topic == order.TopicTimer:
+	if topic == order.TopicTimer {
 		return w.Store.DueTimers(ctx, query)
-	case w.Orders.Policy.PaymentCheck:
-		query.PaymentCheck = new(topic == order.TopicCheck)
-	case topic == order.TopicCheck:
+	}
+	for _, checked := range []bool{false, true} {
+		if w.Orders.Settings.ClosingTopic(&order.Order{PaymentCheck: checked}) == topic {
+			query.PaymentCheck = append(query.PaymentCheck, checked)
+		}
+	}
+	if len(query.PaymentCheck) == 0 {
 		return nil, nil
 	}
 	return w.Store.DueOrders(ctx, query)

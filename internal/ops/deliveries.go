@@ -3,16 +3,17 @@ package ops
 import (
 	"context"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
 // Deliveries lists webhooks, newest first.
-func (o *Operations) Deliveries(ctx context.Context, query order.DeliveryQuery) (order.Page[order.Delivery], error) {
+func (o *Operations) Deliveries(ctx context.Context, query notify.DeliveryQuery) (order.Page[notify.Delivery], error) {
 	return o.Store.Deliveries(ctx, query)
 }
 
 // ReplayDelivery sends one webhook again.
-func (o *Operations) ReplayDelivery(ctx context.Context, eventID string) (order.Delivery, error) {
+func (o *Operations) ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error) {
 	defer o.wakeWebhooks()
 	return o.Store.ReplayDelivery(ctx, eventID)
 }

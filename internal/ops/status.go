@@ -1,22 +1,25 @@
 package ops
 
-import "lapse/internal/order"
+import (
+	"lapse/internal/notify"
+	"lapse/internal/order"
+)
 
 // Status answers "is closing healthy?". Counts cover all instances; ClosedBy
 // and the last runs are this instance's.
 type Status struct {
-	Pending         int64                `json:"pending"`
-	Overdue         int64                `json:"overdue"`
-	Held            int64                `json:"held"`
-	FlaggedPayments int64                `json:"flagged_payments"`
-	OldestOverdueMS int64                `json:"oldest_overdue_ms"`
-	Paused          bool                 `json:"paused"`
-	Queue           QueueStatus          `json:"queue"`
-	ClosedBy        ClosedBy             `json:"closed_by"`
-	Deliveries      order.DeliveryCounts `json:"deliveries"`
-	LastCheckerRun  order.Time           `json:"last_checker_run"`
-	LastSweepRun    order.Time           `json:"last_sweep_run"`
-	ServerTime      order.Time           `json:"server_time"`
+	Pending         int64                 `json:"pending"`
+	Overdue         int64                 `json:"overdue"`
+	Held            int64                 `json:"held"`
+	FlaggedPayments int64                 `json:"flagged_payments"`
+	OldestOverdueMS int64                 `json:"oldest_overdue_ms"`
+	Paused          bool                  `json:"paused"`
+	Queue           QueueStatus           `json:"queue"`
+	ClosedBy        ClosedBy              `json:"closed_by"`
+	Deliveries      notify.DeliveryCounts `json:"deliveries"`
+	LastCheckerRun  order.Time            `json:"last_checker_run"`
+	LastSweepRun    order.Time            `json:"last_sweep_run"`
+	ServerTime      order.Time            `json:"server_time"`
 }
 
 // QueueStatus describes the delay queue.

@@ -27,6 +27,7 @@ type job struct {
 	commands   []Command
 	background bool
 	skipLocked bool // the caller tries again after ErrLocked
+	dryRun     bool
 	// settled is the topic whose entries the caller updates itself.
 	settled Topic
 }
@@ -35,8 +36,9 @@ type job struct {
 // from some row, so the job is halved until that row fails alone. That goes for
 // contention that never ends, too.
 func (s *Service) run(ctx context.Context, j job, results []Result) {
-	err := s.commitRetrying(ctx, j, results)
+	changes, err := s.commitRetrying(ctx, j, results)
 	if err == nil {
+		s.announce(changes, j.settled)
 		return
 	}
 	if len(j.commands) == 1 || errors.Is(err, ErrUnavailable) {
@@ -55,17 +57,17 @@ func (s *Service) run(ctx context.Context, j job, results []Result) {
 	s.run(ctx, second, results[half:])
 }
 
-func (s *Service) commitRetrying(ctx context.Context, j job, results []Result) error {
+func (s *Service) commitRetrying(ctx context.Context, j job, results []Result) (Changes, error) {
 	for attempt := 0; ; attempt++ {
-		err := s.commit(ctx, j, results)
+		changes, err := s.commit(ctx, j, results)
 		if !errors.Is(err, ErrContention) || attempt == contentionRetries {
-			return err
+			return changes, err
 		}
 		time.Sleep(rand.N(time.Duration(attempt+1) * 2 * time.Millisecond))
 	}
 }
 
-func (s *Service) commit(ctx context.Context, j job, results []Result) (err error) {
+func (s *Service) commit(ctx context.Context, j job, results []Result) (changes Changes, err error) {
 	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)
 	defer cancel()
 	defer func() {
@@ -77,36 +79,42 @@ func (s *Service) commit(ctx context.Context, j job, results []Result) (err erro
 
 	batch := Batch{Orders: make(map[string]Parts, len(j.commands)), Background: j.background, SkipLocked: j.skipLocked}
 	for _, command := range j.commands {
-		id, parts := command.target()
-		batch.Orders[id] |= parts
+		batch.Orders[command.orderID()] |= partsFor(command)
 	}
-	var changes Changes
 	err = s.Store.Update(ctx, batch, func(snapshot Snapshot) Changes {
-		changes = decideAll(snapshot, s.Policy, j.commands, results)
+		if changes = decideAll(snapshot, s.Settings, j.commands, results); j.dryRun {
+			changes = Changes{}
+		}
 		return changes
 	})
-	if err != nil {
-		return err
-	}
+	return changes, err
+}
 
+// announce tells the rest of Lapse about a commit. The commands have succeeded
+// whatever happens here, so a panic is only logged.
+func (s *Service) announce(changes Changes, settled Topic) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error("A step after a commit failed; the change itself is stored", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
 	var entries []Entry
 	for _, transition := range changes.Transitions {
-		entries = s.Policy.appendEntries(entries, transition, j.settled)
+		entries = s.Settings.appendEntries(entries, transition, settled)
 	}
 	s.Committed(entries, changes.Events)
-	return nil
 }
 
 // decideAll runs commands in order, each on its predecessor's result.
-func decideAll(snapshot Snapshot, policy Policy, commands []Command, results []Result) Changes {
-	env := Env{Now: snapshot.Now, Paused: snapshot.Paused, Policy: policy}
+func decideAll(snapshot Snapshot, settings Settings, commands []Command, results []Result) Changes {
+	env := Env{Now: snapshot.Now, Paused: snapshot.Paused, Settings: settings}
 	changes := Changes{
 		Transitions: make([]Transition, 0, len(commands)),
 		Events:      make([]*Event, 0, len(commands)),
 	}
 	transitionOf := make(map[string]int, len(commands))
 	for i, command := range commands {
-		id, _ := command.target()
+		id := command.orderID()
 		if snapshot.Locked[id] {
 			results[i] = Result{Err: ErrLocked}
 			continue

@@ -8,8 +8,8 @@ import (
 const (
 	// CheckTimeout is how long the shop has to answer a payment check.
 	CheckTimeout = 10 * time.Second
-	// claimLength outlasts the call and the commit of its verdict.
-	claimLength = CheckTimeout + 5*time.Second
+	// checkLeaseLength outlasts the call and the commit of its verdict.
+	checkLeaseLength = CheckTimeout + 5*time.Second
 
 	firstBackoff = time.Second
 	maxBackoff   = 5 * time.Minute
@@ -46,23 +46,23 @@ const (
 type Answer struct {
 	Verdict    Verdict
 	Payment    Pay            // with VerdictPaid
-	RetryAfter *time.Duration // with VerdictWait; nil for the usual backoff
+	RetryAfter *time.Duration // with VerdictWait; nil for the usual back-off
 	Problem    string         // what was wrong with the answer, if anything
 }
 
-// BeginCheck closes an order that needs no payment check. One that does, it
-// claims, and sets [Decision.Ask]: the claim is in SQL, so the queue, the sweep
-// and other instances do not make the same call.
+// BeginCheck closes an order that needs no payment check. For any other, it takes
+// the check lease and sets [Decision.Ask]. The lease is in SQL, so the queue, the
+// sweep and other instances do not make the same call.
 type BeginCheck struct {
 	ID      string
 	Trigger Trigger
 }
 
-func (c BeginCheck) target() (string, Parts) { return c.ID, WithContent }
+func (c BeginCheck) orderID() string { return c.ID }
 
 func (c BeginCheck) apply(d *Decision) *Refusal {
 	o, byBuyer := &d.Order, c.Trigger == TriggerBuyerCancel
-	switch asks := o.Status == Pending && d.env.Asks(o); {
+	switch asks := o.Status == Pending && d.env.NeedsPaymentCheck(o); {
 	case !asks && byBuyer:
 		return Cancel{Actor: ByBuyer}.apply(d)
 	case !asks:
@@ -73,11 +73,11 @@ func (c BeginCheck) apply(d *Decision) *Refusal {
 		return paused()
 	}
 
-	if d.Ask = o.AskingUntil <= d.env.Now; d.Ask {
-		o.AskingUntil = d.env.Now.Add(claimLength)
+	if d.Ask = o.CheckLeaseUntil <= d.env.Now; d.Ask {
+		o.CheckLeaseUntil = d.env.Now.Add(checkLeaseLength)
 	}
 	if !byBuyer {
-		o.DueAt = o.AskingUntil
+		o.DueAt = o.CheckLeaseUntil
 	} else if !d.Ask {
 		return Unconfirmed()
 	}
@@ -92,19 +92,19 @@ type FinishCheck struct {
 	Answer  Answer
 }
 
-func (c FinishCheck) target() (string, Parts) { return c.Asked.ID, WithContent | WithPayments }
+func (c FinishCheck) orderID() string { return c.Asked.ID }
 
 func (c FinishCheck) apply(d *Decision) *Refusal {
 	o := &d.Order
-	claimed := o.AskingUntil == c.Asked.AskingUntil
-	unchanged := claimed && o.Version == c.Asked.Version
-	if claimed {
-		if o.DueAt == o.AskingUntil {
+	holdsLease := o.CheckLeaseUntil == c.Asked.CheckLeaseUntil
+	unchanged := holdsLease && o.Version == c.Asked.Version
+	if holdsLease {
+		if o.DueAt == o.CheckLeaseUntil {
 			// Unless a verdict below decides, ask again. Not at once, in case
 			// the shop's own handler is what keeps changing the order.
 			o.DueAt = max(o.ClosesAt, d.env.Now.Add(firstBackoff))
 		}
-		o.AskingUntil = 0
+		o.CheckLeaseUntil = 0
 	}
 
 	detail := Detail{Check: c.Answer.Verdict, Note: c.Answer.Problem}

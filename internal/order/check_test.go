@@ -92,7 +92,7 @@ func TestAStaleVerdictDoesNoHarmButPaidCounts(t *testing.T) {
 		"paused":   func(s *story) { s.env.Paused = true },
 		"reopened": func(s *story) { s.accept(Cancel{}, OrderClosed); s.accept(Reopen{Expires: soon}, OrderReopened) },
 		"asked anew": func(s *story) {
-			s.wait(claimLength)
+			s.wait(checkLeaseLength)
 			s.ask(TriggerTimeout)
 		},
 	} {

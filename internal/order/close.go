@@ -11,7 +11,7 @@ type Cancel struct {
 	Actor     Actor
 }
 
-func (c Cancel) target() (string, Parts) { return c.ID, WithContent }
+func (c Cancel) orderID() string { return c.ID }
 
 func (c Cancel) apply(d *Decision) *Refusal {
 	if refusal := d.requireVersion(c.IfVersion); refusal != nil {
@@ -33,10 +33,12 @@ func (c Cancel) apply(d *Decision) *Refusal {
 // check to [BeginCheck].
 type Expire struct{ ID string }
 
-func (c Expire) target() (string, Parts) { return c.ID, 0 }
+func (c Expire) orderID() string { return c.ID }
+
+func (Expire) reads() Parts { return RowOnly }
 
 func (c Expire) apply(d *Decision) *Refusal {
-	if !d.due() || d.env.Asks(&d.Order) {
+	if !d.due() || d.env.NeedsPaymentCheck(&d.Order) {
 		return nil
 	}
 	if d.env.Paused {
@@ -58,7 +60,9 @@ type Postpone struct {
 	By time.Duration
 }
 
-func (c Postpone) target() (string, Parts) { return c.ID, 0 }
+func (c Postpone) orderID() string { return c.ID }
+
+func (Postpone) reads() Parts { return RowOnly }
 
 func (c Postpone) apply(d *Decision) *Refusal {
 	if d.due() {
@@ -69,7 +73,7 @@ func (c Postpone) apply(d *Decision) *Refusal {
 
 func (d *Decision) due() bool {
 	o := &d.Order
-	return o.Status == Pending && d.env.Now >= o.ClosesAt && d.env.Now >= d.env.dueAt(o)
+	return (o.Overdue(d.env.Now) || o.Held.Active()) && d.env.dueAt(o) <= d.env.Now
 }
 
 func (d *Decision) close(reason CloseReason, actor Actor, detail Detail) {

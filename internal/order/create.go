@@ -35,34 +35,32 @@ func NewID(idempotencyKey string) string {
 	return "ord_" + hex.EncodeToString(id[:])
 }
 
-func (c Create) target() (string, Parts) { return c.ID, WithContent }
+func (c Create) orderID() string { return c.ID }
 
-func (c Create) apply(d *Decision) *Refusal { return c.applyAs(c.fingerprint(), d) }
-
-func (c Create) applyAs(fingerprint int64, d *Decision) *Refusal {
+func (c Create) apply(d *Decision) *Refusal {
 	if d.Exists() {
-		if d.Order.Fingerprint != fingerprint {
+		if d.Order.Fingerprint != c.fingerprint() {
 			return d.conflict(CodeOrderExists, "An order with this id was created from a different request.")
 		}
 		return nil
 	}
 
-	expiresAt := c.expiresAt(d.env.Now, d.env.Policy)
-	if refusal := d.requireFuture(expiresAt); refusal != nil {
+	expiresAt := c.expiresAt(d.env.Now, d.env.Settings)
+	if refusal := requireFuture(expiresAt, d.env.Now); refusal != nil {
 		return refusal
 	}
-	c.open(d, fingerprint, d.env.Now, expiresAt)
+	c.open(d, d.env.Now, expiresAt)
 	return nil
 }
 
-func (c Create) expiresAt(createdAt Time, policy Policy) Time {
-	return cmp.Or(c.Expires, When{After: policy.DefaultTimeout}).from(createdAt)
+func (c Create) expiresAt(createdAt Time, settings Settings) Time {
+	return cmp.Or(c.Expires, When{After: settings.DefaultTimeout}).from(createdAt)
 }
 
-func (c Create) open(d *Decision, fingerprint int64, createdAt, expiresAt Time) {
+func (c Create) open(d *Decision, createdAt, expiresAt Time) {
 	d.Order = Order{
 		ID: c.ID, Status: Pending, Amount: c.Amount, Currency: c.Currency, CustomerID: c.CustomerID,
-		CreatedAt: createdAt, Fingerprint: fingerprint, PaymentCheck: !c.SkipPaymentCheck,
+		CreatedAt: createdAt, Fingerprint: c.fingerprint(), PaymentCheck: !c.SkipPaymentCheck,
 	}
 	for _, reminder := range c.RemindBefore {
 		d.Timers = append(d.Timers, Timer{OrderID: c.ID, Kind: KindReminder, Name: reminder.Label, Offset: reminder.Before})

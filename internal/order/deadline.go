@@ -11,7 +11,7 @@ type MoveDeadline struct {
 	Actor     Actor
 }
 
-func (c MoveDeadline) target() (string, Parts) { return c.ID, WithContent | WithTimers }
+func (c MoveDeadline) orderID() string { return c.ID }
 
 func (c MoveDeadline) apply(d *Decision) *Refusal {
 	if refusal := d.requireVersion(c.IfVersion); refusal != nil {
@@ -27,6 +27,23 @@ func (c MoveDeadline) apply(d *Decision) *Refusal {
 	return d.restart(expiresAt, OrderDeadlineChanged, c.Actor, Detail{Note: c.Note})
 }
 
+// ExtendBy adds to the time that a pending order has left, which is none if its
+// deadline has passed. So it never shortens an order.
+type ExtendBy struct {
+	ID        string
+	By        time.Duration
+	IfVersion int64
+	Note      string
+	Actor     Actor
+}
+
+func (c ExtendBy) orderID() string { return c.ID }
+
+func (c ExtendBy) apply(d *Decision) *Refusal {
+	expires := When{At: max(d.Order.ExpiresAt, d.env.Now).Add(c.By)}
+	return MoveDeadline{Expires: expires, IfVersion: c.IfVersion, Note: c.Note, Actor: c.Actor}.apply(d)
+}
+
 // Extend gives a pending order more time if it expires before ExpiringBefore.
 // It never shortens one, and passes over all others without a refusal.
 type Extend struct {
@@ -37,14 +54,19 @@ type Extend struct {
 	Actor          Actor
 }
 
-func (c Extend) target() (string, Parts) { return c.ID, WithTimers }
+func (c Extend) orderID() string { return c.ID }
+
+func (Extend) reads() Parts { return WithTimers }
 
 func (c Extend) apply(d *Decision) *Refusal {
-	if d.Order.Status != Pending || d.Order.ExpiresAt >= min(c.ExpiringBefore, c.ExpiresAt) {
+	if d.Order.Status != Pending || d.Order.ExpiresAt >= c.cutoff() {
 		return nil
 	}
 	return d.restart(c.ExpiresAt, OrderDeadlineChanged, c.Actor, Detail{Note: c.Note})
 }
+
+// cutoff is the earliest deadline that Extend leaves alone.
+func (c Extend) cutoff() Time { return min(c.ExpiringBefore, c.ExpiresAt) }
 
 // Reopen makes a closed order pending again.
 type Reopen struct {
@@ -55,7 +77,7 @@ type Reopen struct {
 	Actor     Actor
 }
 
-func (c Reopen) target() (string, Parts) { return c.ID, WithContent | WithTimers }
+func (c Reopen) orderID() string { return c.ID }
 
 func (c Reopen) apply(d *Decision) *Refusal {
 	if refusal := d.requireVersion(c.IfVersion); refusal != nil {
@@ -69,7 +91,7 @@ func (c Reopen) apply(d *Decision) *Refusal {
 
 // restart starts the countdown afresh, with the grace that the order had.
 func (d *Decision) restart(expiresAt Time, kind EventType, actor Actor, detail Detail) *Refusal {
-	if refusal := d.requireFuture(expiresAt); refusal != nil {
+	if refusal := requireFuture(expiresAt, d.env.Now); refusal != nil {
 		return refusal
 	}
 	d.enter(Pending)
@@ -86,13 +108,9 @@ func (d *Decision) setDeadline(expiresAt Time, grace time.Duration) {
 	d.followDeadline()
 }
 
-func (d *Decision) requireFuture(expiresAt Time) *Refusal {
-	if expiresAt > d.env.Now {
+func requireFuture(expiresAt, now Time) *Refusal {
+	if expiresAt > now {
 		return nil
 	}
-	return pastDeadline(d.env.Now)
-}
-
-func pastDeadline(now Time) *Refusal {
 	return Invalid("expires_at", "is in the past; the server's time is "+now.String())
 }

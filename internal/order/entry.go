@@ -24,22 +24,30 @@ type Entry struct {
 	Due     Time
 }
 
+// ClosingTopic is the topic that a pending order waits in.
+func (s Settings) ClosingTopic(o *Order) Topic {
+	if s.NeedsPaymentCheck(o) {
+		return TopicCheck
+	}
+	return TopicClose
+}
+
 // Due is when state next needs the topic's work, or zero for never.
-func (p Policy) Due(state *State, topic Topic) Time {
-	switch {
-	case topic == TopicTimer:
+func (s Settings) Due(state *State, topic Topic) Time {
+	switch topic {
+	case TopicTimer:
 		return nextTimer(state.Timers)
-	case (topic == TopicCheck) == p.Asks(&state.Order):
-		return p.dueAt(&state.Order)
+	case s.ClosingTopic(&state.Order):
+		return s.dueAt(&state.Order)
 	default:
 		return 0
 	}
 }
 
 // appendEntries adds what the queue has to learn from a transition.
-func (p Policy) appendEntries(entries []Entry, t Transition, except Topic) []Entry {
+func (s Settings) appendEntries(entries []Entry, t Transition, except Topic) []Entry {
 	for _, topic := range Topics {
-		if due := p.Due(t.After, topic); topic != except && due != p.Due(t.Before, topic) {
+		if due := s.Due(t.After, topic); topic != except && due != s.Due(t.Before, topic) {
 			entries = append(entries, Entry{Topic: topic, OrderID: t.After.Order.ID, Due: due})
 		}
 	}

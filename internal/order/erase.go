@@ -13,7 +13,7 @@ type Erase struct {
 	Actor Actor
 }
 
-func (c Erase) target() (string, Parts) { return c.ID, WithContent | WithTimers }
+func (c Erase) orderID() string { return c.ID }
 
 func (c Erase) apply(d *Decision) *Refusal {
 	d.Erased = true

@@ -21,7 +21,7 @@ const (
 	CodePaymentNotFlagged Code = "payment_not_flagged"
 	CodeAlreadyResolved   Code = "already_resolved"
 	CodeTooManyTimers     Code = "too_many_timers"
-	CodeUnconfirmed       Code = "payment_unconfirmed" // passing: worth a retry
+	CodeUnconfirmed       Code = "payment_unconfirmed" // transient: worth a retry
 	CodeDeliveryNotFound  Code = "delivery_not_found"
 	CodeCursorExpired     Code = "cursor_expired"
 )

@@ -52,7 +52,7 @@ type Event struct {
 	Actor    Actor
 	Order    Order
 	Detail
-	// Notify is true if the event is owed to the shop as a webhook.
+	// Notify is true if the event is to go out as a webhook.
 	Notify bool
 }
 

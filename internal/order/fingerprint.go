@@ -43,19 +43,3 @@ func (c Create) fingerprint() int64 {
 	sum := sha256.Sum256(request)
 	return int64(binary.BigEndian.Uint64(sum[:]))
 }
-
-// prepared does what it can of a command's work in the caller's goroutine,
-// because all callers wait for the one that writes.
-func prepared(command Command) Command {
-	if create, ok := command.(Create); ok {
-		return fingerprinted{create, create.fingerprint()}
-	}
-	return command
-}
-
-type fingerprinted struct {
-	Create
-	digest int64
-}
-
-func (c fingerprinted) apply(d *Decision) *Refusal { return c.applyAs(c.digest, d) }

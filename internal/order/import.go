@@ -1,7 +1,6 @@
 package order
 
 import (
-	"context"
 	"slices"
 	"time"
 )
@@ -11,7 +10,7 @@ import (
 const creationLag = time.Minute
 
 // Import takes over an order that was opened elsewhere. Unlike [Create], it
-// allows a past deadline and owes the shop no webhook.
+// allows a past deadline and sends the shop no webhook.
 type Import struct {
 	Create
 	// CreatedAt is when the timeout began; zero for now.
@@ -25,13 +24,6 @@ type Import struct {
 // Digest is equal for two imports that ask for the same.
 func (c Import) Digest() uint64 {
 	return uint64(c.fingerprint()) + 31*uint64(c.CreatedAt) + uint64(slices.Index([]Status{Pending, Paid, Closed}, c.Status))
-}
-
-func (c Import) target() (string, Parts) {
-	if len(c.RemindBefore) > 0 {
-		return c.ID, WithContent | WithTimers
-	}
-	return c.ID, WithContent
 }
 
 func (c Import) apply(d *Decision) *Refusal {
@@ -49,7 +41,7 @@ func (c Import) apply(d *Decision) *Refusal {
 	case c.CreatedAt != 0:
 		createdAt = c.CreatedAt
 	}
-	c.open(d, c.fingerprint(), createdAt, c.expiresAt(createdAt, d.env.Policy))
+	c.open(d, createdAt, c.expiresAt(createdAt, d.env.Settings))
 	d.Events[0].Notify = false
 	return nil
 }
@@ -88,7 +80,7 @@ func (c Import) difference(d *Decision) string {
 		return "items"
 	case c.Metadata != "" && !c.Metadata.Equal(o.Metadata):
 		return "metadata"
-	case !c.sameDeadline(o, d.env.Policy):
+	case !c.sameDeadline(o, d.env.Settings):
 		return "deadline, which is " + o.ExpiresAt.String()
 	case c.Grace != nil && *c.Grace != o.Grace():
 		return "grace"
@@ -100,27 +92,11 @@ func (c Import) difference(d *Decision) string {
 	return ""
 }
 
-func (c Import) sameDeadline(o *Order, policy Policy) bool {
+func (c Import) sameDeadline(o *Order, settings Settings) bool {
 	if c.Expires.At == 0 && c.CreatedAt != 0 {
-		return near(c.expiresAt(c.CreatedAt, policy), o.ExpiresAt)
+		return near(c.expiresAt(c.CreatedAt, settings), o.ExpiresAt)
 	}
 	return c.Expires == When{} || c.Expires.from(o.CreatedAt) == o.ExpiresAt
 }
 
 func near(a, b Time) bool { return a.Sub(b).Abs() < creationLag }
-
-// Rehearse returns what [Service.DoAll] would, and writes nothing.
-func (s *Service) Rehearse(ctx context.Context, commands []Command) []Result {
-	rehearsal := Service{Config: Config{Store: unwritten{s.Store}, Policy: s.Policy, Committed: func([]Entry, []*Event) {}}}
-	return rehearsal.DoAll(ctx, commands)
-}
-
-// unwritten is a store that drops what the rules decide.
-type unwritten struct{ Store }
-
-func (u unwritten) Update(ctx context.Context, batch Batch, decide func(Snapshot) Changes) error {
-	return u.Store.Update(ctx, batch, func(snapshot Snapshot) Changes {
-		decide(snapshot)
-		return Changes{}
-	})
-}

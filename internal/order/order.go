@@ -1,13 +1,16 @@
 // Package order is Lapse's domain: what an order is, the rules that change it,
 // and the service that runs those rules in shared transactions.
 //
-// The rules are pure functions; start at [Decide]. The package knows nothing of
-// HTTP, SQL or Redis.
+// The rules are pure functions; start at [Decide]. The package makes no
+// HTTP, SQL or Redis call.
 package order
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
-// Status is where an order stands. There are three, for good.
+// Status is where an order stands. There will always be just these three.
 type Status string
 
 const (
@@ -27,38 +30,40 @@ const (
 // CustomerID is the shop's id for the buyer, or empty.
 type CustomerID string
 
-// Order is one order. Its JSON form is the one that the API and events show.
+// Order is one order. Its fields are declared here and nowhere else: the API and
+// events show its JSON form, and each field is a column of the table "orders".
+// An event keeps a copy of every column that is not tagged event:"-".
 type Order struct {
-	ID         string     `json:"id"`
-	Status     Status     `json:"status"`
-	Amount     int64      `json:"amount"`
-	Currency   string     `json:"currency"`
-	CustomerID CustomerID `json:"customer_id"`
-	Content
-	CreatedAt   Time        `json:"created_at"`
+	ID          string     `json:"id" event:"-"`
+	Status      Status     `json:"status"`
+	Amount      int64      `json:"amount"`
+	Currency    string     `json:"currency" event:"-"`
+	CustomerID  CustomerID `json:"customer_id" event:"-"`
+	Content     `gorm:"-"`
+	CreatedAt   Time        `json:"created_at" event:"-" gorm:"autoCreateTime:false"`
 	ExpiresAt   Time        `json:"expires_at"`
 	ClosesAt    Time        `json:"closes_at"`
 	PaidAt      Time        `json:"paid_at"`
 	ClosedAt    Time        `json:"closed_at"`
 	CloseReason CloseReason `json:"close_reason"`
-	Held        Hold        `json:"held"`
+	Held        Hold        `json:"held" gorm:"embedded"`
 	Version     int64       `json:"version"`
 
 	// Revision is the Version that last wrote Content, or 0 if none has.
 	Revision int64 `json:"-"`
 	// Fingerprint identifies the request that created the order.
-	Fingerprint int64 `json:"-"`
+	Fingerprint int64 `json:"-" event:"-"`
 	// DueAt is when Lapse next has to look at a pending order: ClosesAt, unless
 	// a payment check or a failure has put it off.
-	DueAt Time `json:"-"`
+	DueAt Time `json:"-" event:"-"`
 	// UpdatedAt is the time of the order's latest event.
-	UpdatedAt Time `json:"-"`
+	UpdatedAt Time `json:"-" event:"-" gorm:"autoUpdateTime:false"`
 	// PaymentCheck is false if the shop opted this order out of the check.
-	PaymentCheck bool `json:"-"`
-	// AskingUntil is the claim of a payment check that is under way.
-	AskingUntil Time `json:"-"`
-	// CheckFailures counts unclear answers in a row, for the backoff.
-	CheckFailures int `json:"-"`
+	PaymentCheck bool `json:"-" event:"-"`
+	// CheckLeaseUntil is set while a payment check is under way. No other may begin before then.
+	CheckLeaseUntil Time `json:"-" event:"-" gorm:"column:asking_until"`
+	// CheckFailures counts unclear answers in a row, for the back-off.
+	CheckFailures int `json:"-" event:"-"`
 }
 
 // Grace is how long after ExpiresAt the order closes.
@@ -66,6 +71,11 @@ func (o *Order) Grace() time.Duration { return o.ClosesAt.Sub(o.ExpiresAt) }
 
 // Payable reports whether the buyer should still be offered the payment.
 func (o *Order) Payable(now Time) bool { return o.Status == Pending && now < o.ExpiresAt }
+
+// Overdue reports whether the order should have closed by now, and is not held.
+func (o *Order) Overdue(now Time) bool {
+	return o.Status == Pending && !o.Held.Active() && o.ClosesAt <= now
+}
 
 // Content is the bulky part of an order. It is stored apart, so closing an
 // order neither reads nor copies it.
@@ -85,11 +95,13 @@ type Item struct {
 // Items is an order's lines; nil shows as an empty list.
 type Items []Item
 
+func (items Items) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Item{}, items...)) }
+
 // Hold describes an order that the payment check keeps open past ClosesAt.
 // The zero Hold means not held.
 type Hold struct {
-	Since       Time       `json:"since"`
-	Reason      HoldReason `json:"reason"`
+	Since       Time       `json:"since" gorm:"column:held_since"`
+	Reason      HoldReason `json:"reason" gorm:"column:held_reason"`
 	NextCheckAt Time       `json:"next_check_at"`
 }
 

@@ -12,7 +12,7 @@ type Patch struct {
 	Actor     Actor
 }
 
-func (c Patch) target() (string, Parts) { return c.ID, WithContent }
+func (c Patch) orderID() string { return c.ID }
 
 func (c Patch) apply(d *Decision) *Refusal {
 	if refusal := d.requireVersion(c.IfVersion); refusal != nil {

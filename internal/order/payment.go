@@ -27,8 +27,8 @@ const (
 
 // Payment is money that was reported for an order, whether or not it paid it.
 type Payment struct {
-	OrderID    string     `json:"order_id"`
-	PaymentID  string     `json:"payment_id"`
+	OrderID    string     `json:"order_id" gorm:"primaryKey"`
+	PaymentID  string     `json:"payment_id" gorm:"primaryKey"`
 	Amount     int64      `json:"amount"`
 	Currency   string     `json:"currency"`
 	PaidAt     Time       `json:"paid_at"`
@@ -52,14 +52,14 @@ type Pay struct {
 	Actor     Actor
 }
 
-func (c Pay) target() (string, Parts) { return c.ID, WithContent | WithPayments }
+func (c Pay) orderID() string { return c.ID }
 
 func (c Pay) apply(d *Decision) *Refusal { return d.pay(c, Detail{}) }
 
 func (d *Decision) pay(c Pay, detail Detail) *Refusal {
 	if i := d.findPayment(c.PaymentID); i >= 0 {
 		d.Payment = &d.Payments[i]
-		return d.paymentStanding()
+		return d.paymentRefusal()
 	}
 
 	payment := Payment{
@@ -86,26 +86,26 @@ func (d *Decision) pay(c Pay, detail Detail) *Refusal {
 	} else {
 		d.markPaid(c.Actor, detail)
 	}
-	return d.paymentStanding()
+	return d.paymentRefusal()
 }
 
-// paymentStanding is nil if d.Payment is the one that paid the order.
-func (d *Decision) paymentStanding() *Refusal {
+// paymentRefusal is nil if d.Payment is the one that paid the order.
+func (d *Decision) paymentRefusal() *Refusal {
 	p := d.Payment
 	if p.Outcome == OutcomeAccepted || p.Resolution == ResolutionAccepted {
 		return nil
 	}
-	standing := "It is stored and flagged."
+	state := "It is stored and flagged."
 	if !p.Flagged() {
-		standing = fmt.Sprintf("It was resolved as %s.", p.Resolution)
+		state = fmt.Sprintf("It was resolved as %s.", p.Resolution)
 	}
 	switch p.Outcome {
 	case OutcomeLate:
-		return d.conflict(CodeOrderClosed, "The payment arrived after the order closed. "+standing)
+		return d.conflict(CodeOrderClosed, "The payment arrived after the order closed. "+state)
 	case OutcomeDuplicate:
-		return d.conflict(CodeAlreadyPaid, "Another payment had already paid the order. "+standing)
+		return d.conflict(CodeAlreadyPaid, "Another payment had already paid the order. "+state)
 	default:
-		return d.conflict(CodeAmountMismatch, "The payment's amount or currency was not the order's. "+standing)
+		return d.conflict(CodeAmountMismatch, "The payment's amount or currency was not the order's. "+state)
 	}
 }
 
@@ -118,7 +118,7 @@ type Resolve struct {
 	Actor      Actor
 }
 
-func (c Resolve) target() (string, Parts) { return c.ID, WithContent | WithPayments }
+func (c Resolve) orderID() string { return c.ID }
 
 func (c Resolve) apply(d *Decision) *Refusal {
 	i := d.findPayment(c.PaymentID)

@@ -3,7 +3,9 @@ package order
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -21,7 +23,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func drawCommand(t *rapid.T, now Time, asked []FinishCheck) Command {
+func drawCommand(t *rapid.T, now Time, current *Order, asked []FinishCheck) Command {
 	pick := func(label string, n int) int { return rapid.IntRange(0, n-1).Draw(t, label) }
 	paymentID := func() string { return string(rune('p' + pick("payment", 4))) }
 	amount := func() *int64 { return []*int64{nil, new(int64(100)), new(int64(99))}[pick("amount", 3)] }
@@ -29,12 +31,22 @@ func drawCommand(t *rapid.T, now Time, asked []FinishCheck) Command {
 		return []When{{After: time.Millisecond}, {After: 20 * time.Millisecond}, {At: now + 5}, {At: now}}[pick("when", 4)]
 	}
 	version := func() int64 { return int64(max(0, pick("version", 12)-8)) }
+	create := func() Create {
+		return Create{
+			ID: "A", Amount: 100, Currency: "EUR", Expires: when(), Grace: new(time.Duration(pick("grace", 3)) * time.Millisecond),
+			CustomerID: "u", Content: Content{Metadata: `{"b":2}`}, SkipPaymentCheck: pick("skip check", 2) == 1,
+			RemindBefore: []Reminder{{"3ms", 3 * time.Millisecond}, {"9ms", 9 * time.Millisecond}},
+		}
+	}
 	makers := []func() Command{
+		func() Command { return create() },
 		func() Command {
-			return Create{
-				ID: "A", Amount: 100, Currency: "EUR", Expires: when(), Grace: new(time.Duration(pick("grace", 3)) * time.Millisecond),
-				RemindBefore: []Reminder{{"3ms", 3 * time.Millisecond}}, SkipPaymentCheck: pick("skip check", 2) == 1,
-			}
+			return Import{Create: create(), CreatedAt: now - Time(pick("age", 30)), Status: Pending}
+		},
+		func() Command { return Erase{ID: "A"} },
+		func() Command { return DeleteTimer{ID: "A", Name: "t"} },
+		func() Command {
+			return ExtendBy{ID: "A", By: 12 * time.Millisecond, IfVersion: max(1, current.Version)}
 		},
 		func() Command {
 			return BeginCheck{ID: "A", Trigger: []Trigger{TriggerTimeout, TriggerBuyerCancel}[pick("trigger", 2)]}
@@ -48,7 +60,7 @@ func drawCommand(t *rapid.T, now Time, asked []FinishCheck) Command {
 			finish.Answer = Answer{Verdict: verdicts[pick("verdict", 4)], Payment: Pay{PaymentID: paymentID(), Amount: amount()}}
 			return finish
 		},
-		func() Command { return SetTimer{ID: "A", Name: "t", When: when()} },
+		func() Command { return SetTimer{ID: "A", Name: "t", When: when(), Payload: "1"} },
 		func() Command { return FireTimers{ID: "A"} },
 		func() Command { return Expire{ID: "A"} },
 		func() Command { return Expire{ID: "A"} },
@@ -70,16 +82,18 @@ func drawCommand(t *rapid.T, now Time, asked []FinishCheck) Command {
 }
 
 func TestPromisesHoldInAnyHistory(t *testing.T) {
+	drawn := map[string]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		var state State
-		env := Env{Now: start, Policy: testPolicy}
+		env := Env{Now: start, Settings: testSettings}
 		env.PaymentCheck = true
 		var asked []FinishCheck
-		reminders := 0
+		reminded := map[string]bool{}
 		for range 60 {
 			env.Now += rapid.SampledFrom([]Time{0, 1, 2, 3, 5, 8, 1000, 15_000}).Draw(t, "milliseconds")
 			env.Paused = rapid.IntRange(0, 9).Draw(t, "paused") == 9
-			command := drawCommand(t, env.Now, asked)
+			command := drawCommand(t, env.Now, &state.Order, asked)
+			drawn[reflect.TypeOf(command).Name()] = true
 
 			before := state
 			before.Payments, before.Timers = slices.Clone(state.Payments), slices.Clone(state.Timers)
@@ -89,25 +103,91 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 			}
 			checkState(t, &d.State)
 			checkStep(t, &before, command, &d, env)
+			checkOptOut(t, before, command, &d, env)
+			checkReminders(t, &d, env, reminded)
 			if again := Decide(d.State, command, env); again.Changed() {
 				t.Fatalf("repeating %+v gave %+v", command, again.Events)
 			}
 			if d.Ask {
 				asked = append(asked, FinishCheck{Asked: d.Order, Trigger: command.(BeginCheck).Trigger})
 			}
-			if d.Changed() && d.Events[0].Type == OrderReminder || len(d.Events) > 1 && d.Events[1].Type == OrderReminder {
-				if reminders++; reminders > 1 || !d.Order.Payable(env.Now) {
-					t.Fatalf("reminder %d for %+v", reminders, d.Order)
-				}
-			}
 			state = d.State
 		}
 	})
+	for _, name := range commandNames(t) {
+		if !drawn[name] {
+			t.Errorf("drawCommand never gives %s", name)
+		}
+	}
+}
+
+// commandNames finds every command in the source, so that a new one cannot be left out.
+func commandNames(t *testing.T) (names []string) {
+	files, _ := filepath.Glob("*.go")
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`(?m)^func \(\w* ?\*?(\w+)\) apply\(`).FindAllSubmatch(source, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	if len(names) < 17 {
+		t.Fatalf("found only the commands %v", names)
+	}
+	return names
+}
+
+// checkOptOut runs the command on just the parts that it asks for. The parts
+// that it leaves unloaded must be those that it would have left unchanged.
+func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env Env) {
+	parts := partsFor(command)
+	replaceUnloaded := func(s *State, from State) {
+		if parts&WithContent == 0 {
+			s.Order.Content = from.Order.Content
+		}
+		if parts&WithPayments == 0 {
+			s.Payments = from.Payments
+		}
+		if parts&WithTimers == 0 {
+			s.Timers = from.Timers
+		}
+	}
+	loaded := whole
+	replaceUnloaded(&loaded, State{})
+	got := Decide(loaded, command, env)
+	replaceUnloaded(&got.State, whole)
+	for i := range got.Events {
+		if parts&WithContent == 0 { // A stored event only points at the content.
+			got.Events[i].Order.Content = whole.Order.Content
+		}
+	}
+	if !reflect.DeepEqual(&got, want) {
+		t.Fatalf("%T needs more than it loads:\n got %+v\nwant %+v", command, got, *want)
+	}
+}
+
+func checkReminders(t *rapid.T, d *Decision, env Env, reminded map[string]bool) {
+	fired := 0
+	for _, event := range d.Events {
+		if event.Type == OrderReminder {
+			if fired++; fired > 1 || reminded[event.Reminder.Label] || !d.Order.Payable(env.Now) {
+				t.Fatalf("the reminder %s fired in %+v", event.Reminder.Label, d)
+			}
+			reminded[event.Reminder.Label] = true
+		}
+	}
+	for _, timer := range d.Timers {
+		if timer.Kind == KindReminder && timer.Status == TimerScheduled && timer.At != d.Order.ExpiresAt.Add(-timer.Offset) {
+			t.Fatalf("%+v does not follow the deadline of %+v", timer, d.Order)
+		}
+	}
 }
 
 // visible leaves out the bookkeeping that may move without an event.
 func visible(o Order) Order {
-	o.DueAt, o.UpdatedAt, o.AskingUntil, o.CheckFailures, o.Held.Reason, o.Held.NextCheckAt = 0, 0, 0, 0, "", 0
+	o.DueAt, o.UpdatedAt, o.CheckLeaseUntil, o.CheckFailures, o.Held.Reason, o.Held.NextCheckAt = 0, 0, 0, 0, "", 0
 	return o
 }
 
@@ -142,7 +222,7 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	if before.Exists() && was.Grace() != is.Grace() {
 		t.Fatalf("%+v changed the grace", command)
 	}
-	if _, expiring := command.(Expire); expiring && is.Status == Pending && !env.Paused && !env.Asks(&is) && is.DueAt <= env.Now {
+	if _, expiring := command.(Expire); expiring && is.Status == Pending && !env.Paused && !env.NeedsPaymentCheck(&is) && is.DueAt <= env.Now {
 		t.Fatalf("P3: a due order was left: %+v", is)
 	}
 
@@ -154,7 +234,7 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 		if shown := []Order{was, is}[min(changes, 1)]; !reflect.DeepEqual(visible(event.Order), visible(shown)) {
 			t.Fatalf("P5: %s shows %+v, not %+v", event.Type, event.Order, shown)
 		}
-		if event.Type == OrderClosed && event.Actor != "" && env.Asks(&is) {
+		if event.Type == OrderClosed && event.Actor != "" && env.NeedsPaymentCheck(&is) {
 			if finish, ok := command.(FinishCheck); !ok || finish.Answer.Verdict != VerdictUnpaid || finish.Asked.Version != was.Version {
 				t.Fatalf("%+v closed an order on a guess", command)
 			}

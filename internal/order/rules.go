@@ -3,7 +3,6 @@ package order
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
 // State is everything that the rules know about one order.
@@ -16,45 +15,23 @@ type State struct {
 // Exists reports whether the order has been created.
 func (s *State) Exists() bool { return s.Order.Version > 0 }
 
-// Policy holds the settings that the rules depend on.
-type Policy struct {
-	DefaultTimeout time.Duration
-	DefaultGrace   time.Duration
-	// PaymentCheck is true if the shop answers payment checks.
-	PaymentCheck bool
-	// Notify is the event types that go out as webhooks; none if those are off.
-	Notify  []EventType
-	CatchUp CatchUp
-}
-
-// CatchUp spares the orders that fell due while Lapse was down, so that the
-// shop's retried pay calls can land first.
-type CatchUp struct{ StartedAt, Until Time }
-
-// dueAt is [Order.DueAt], put off by the catch-up if that applies.
-func (p Policy) dueAt(o *Order) Time {
-	if o.DueAt != 0 && o.ClosesAt <= p.CatchUp.StartedAt {
-		return max(o.DueAt, p.CatchUp.Until)
-	}
-	return o.DueAt
-}
-
-// Asks reports whether the shop is asked before this order closes.
-func (p Policy) Asks(o *Order) bool { return p.PaymentCheck && o.PaymentCheck }
-
 // Env is the world as one transaction sees it.
 type Env struct {
 	Now    Time
 	Paused bool
-	Policy
+	Settings
 }
 
-// Command is a request to change one order.
+// Command is a request to change one order. It sees the order's whole [State],
+// unless it is a [bulkCommand].
 type Command interface {
-	// target names the order and the parts of its state that apply reads.
-	target() (id string, parts Parts)
+	orderID() string
 	apply(d *Decision) *Refusal
 }
+
+// bulkCommand runs on hundreds of orders at once, so it loads only the parts that
+// it reads. A property test shows that loading the rest would change nothing.
+type bulkCommand interface{ reads() Parts }
 
 // Parts selects what a store loads besides the order's own row.
 type Parts uint8
@@ -63,7 +40,17 @@ const (
 	WithContent Parts = 1 << iota
 	WithPayments
 	WithTimers
+
+	RowOnly    Parts = 0
+	WholeOrder       = WithContent | WithPayments | WithTimers
 )
+
+func partsFor(command Command) Parts {
+	if bulk, ok := command.(bulkCommand); ok {
+		return bulk.reads()
+	}
+	return WholeOrder
+}
 
 // Decision is the result of one command.
 type Decision struct {
@@ -118,7 +105,7 @@ func (d *Decision) enter(status Status) (previous Status) {
 	o := &d.Order
 	previous, o.Status = o.Status, status
 	o.ClosedAt, o.CloseReason = 0, ""
-	o.DueAt, o.Held, o.AskingUntil, o.CheckFailures = 0, Hold{}, 0, 0
+	o.DueAt, o.Held, o.CheckLeaseUntil, o.CheckFailures = 0, Hold{}, 0, 0
 	return previous
 }
 

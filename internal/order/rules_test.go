@@ -8,7 +8,7 @@ import (
 
 const start Time = 1_800_000_000_000
 
-var testPolicy = Policy{DefaultTimeout: 30 * time.Minute}
+var testSettings = Settings{DefaultTimeout: 30 * time.Minute}
 
 // story runs commands on one order, as a store would.
 type story struct {
@@ -18,7 +18,7 @@ type story struct {
 }
 
 func newStory(t *testing.T, create Create) *story {
-	s := &story{t: t, env: Env{Now: start, Policy: testPolicy}}
+	s := &story{t: t, env: Env{Now: start, Settings: testSettings}}
 	s.accept(create, OrderCreated)
 	return s
 }
@@ -188,4 +188,15 @@ func FuzzParseEventID(f *testing.F) {
 			t.Errorf("%q parsed as %d at %d", id, position, at)
 		}
 	})
+}
+
+func TestExtendByAddsToTheTimeLeft(t *testing.T) {
+	s := newStory(t, tea())
+	if o := s.accept(ExtendBy{By: time.Second}, OrderDeadlineChanged).Order; o.ExpiresAt != start+61_000 {
+		t.Errorf("before the deadline: %s", o.ExpiresAt)
+	}
+	s.wait(time.Hour)
+	if o := s.accept(ExtendBy{By: time.Second}, OrderDeadlineChanged).Order; o.ExpiresAt != s.env.Now+1000 {
+		t.Errorf("after the deadline: %s", o.ExpiresAt)
+	}
 }

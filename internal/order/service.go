@@ -1,9 +1,11 @@
 package order
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -28,10 +30,12 @@ var (
 
 // Config is what a [Service] works with.
 type Config struct {
-	Store  Store
-	Policy Policy
+	Store    Store
+	Settings Settings
 	// Committed hears of each transaction once it is durable. It must not block.
 	Committed func(entries []Entry, events []*Event)
+	// Log is [slog.Default] if nil.
+	Log *slog.Logger
 }
 
 // Service runs commands against the store.
@@ -52,6 +56,7 @@ type call struct {
 
 // NewService starts a service. [Service.Stop] ends it.
 func NewService(config Config) *Service {
+	config.Log = cmp.Or(config.Log, slog.Default())
 	s := &Service{Config: config, calls: make(chan *call, writeQueueSize), done: make(chan struct{})}
 	go s.commitGroups()
 	return s
@@ -72,7 +77,7 @@ func (s *Service) Stop() {
 // [*Refusal], wraps [ErrUnavailable], or is a fault. A command whose caller
 // gives up still runs: a payment is worth storing even if no one is listening.
 func (s *Service) Do(ctx context.Context, command Command) (Decision, error) {
-	c := &call{command: prepared(command), deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)}
+	c := &call{command: command, deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)}
 	if err := s.enqueue(c); err != nil {
 		return Decision{}, err
 	}
@@ -106,7 +111,7 @@ func (s *Service) enqueue(c *call) error {
 }
 
 // commitGroups is group commit: whoever arrives during one transaction shares
-// the next, and its fsync. Nobody waits for company.
+// the next, and its fsync. A batch is never delayed to fill it.
 func (s *Service) commitGroups() {
 	defer close(s.done)
 	// Calls whose order was locked stay at the front, so each order's calls keep their sequence.
@@ -121,9 +126,9 @@ func (s *Service) commitGroups() {
 		} else if len(s.calls) == 0 || len(group) >= writeQueueSize {
 			time.Sleep(lockedPause)
 		}
-		// The group is formed only when its turn has come. Otherwise, whoever arrived
-		// during a batch of closes would have to sit out the next batch too.
-		_ = s.Store.InTurn(context.Background(), func(ctx context.Context) error { // fails only with its context
+		// The group is formed only once it has a write slot. Otherwise, a caller who arrived
+		// during one batch of closes would have to wait for the next batch too.
+		_ = s.Store.WithWriteSlot(context.Background(), func(ctx context.Context) error { // fails only with its context
 			for range min(len(s.calls), groupSize-1, writeQueueSize-len(group)) {
 				group = append(group, <-s.calls)
 			}
@@ -154,63 +159,4 @@ func (s *Service) commitGroup(ctx context.Context, group []*call) (locked []*cal
 		}
 	}
 	return locked
-}
-
-// DoAll runs background commands in one transaction, taking turns with callers
-// of [Service.Do]. Results are in the order of commands.
-func (s *Service) DoAll(ctx context.Context, commands []Command) []Result {
-	return s.DoClaimed(ctx, "", commands)
-}
-
-// DoClaimed is [Service.DoAll] for a worker that holds the commands' entries in
-// topic, and so settles those itself by [Policy.Due]. An order that another
-// transaction has is not waited for: its result is [ErrLocked].
-func (s *Service) DoClaimed(ctx context.Context, topic Topic, commands []Command) []Result {
-	results := make([]Result, len(commands))
-	if len(commands) > 0 {
-		s.run(ctx, job{commands: commands, background: true, skipLocked: topic != "", settled: topic}, results)
-	}
-	return results
-}
-
-// ExtendAll applies extend to every order that it concerns, in short batches,
-// and returns how many it moved. After an error, calling it again finishes the job.
-func (s *Service) ExtendAll(ctx context.Context, extend Extend) (extended int64, err error) {
-	if now := s.Store.Now(); extend.ExpiresAt <= now {
-		return 0, pastDeadline(now)
-	}
-	return s.doForEach(ctx, func(paging Paging) (Page[Order], error) {
-		return s.Store.Closures(ctx, ClosureQuery{ExpiringBefore: min(extend.ExpiringBefore, extend.ExpiresAt), Paging: paging})
-	}, func(id string) Command {
-		extend.ID = id
-		return extend
-	})
-}
-
-// doForEach runs a command on each order of a list, a page to a transaction,
-// and counts those that it changed.
-func (s *Service) doForEach(
-	ctx context.Context, list func(Paging) (Page[Order], error), command func(id string) Command,
-) (changed int64, err error) {
-	for paging := (Paging{Limit: groupSize}); ; {
-		page, err := list(paging)
-		if err != nil {
-			return changed, err
-		}
-		commands := make([]Command, len(page.Data))
-		for i := range page.Data {
-			commands[i] = command(page.Data[i].ID)
-		}
-		for _, result := range s.DoAll(ctx, commands) {
-			if result.Err != nil {
-				return changed, result.Err
-			}
-			if result.Changed() {
-				changed++
-			}
-		}
-		if paging.After = page.Next; page.Next == (Cursor{}) {
-			return changed, nil
-		}
-	}
 }

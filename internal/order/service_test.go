@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -34,7 +36,7 @@ func (m *memoryStore) Update(_ context.Context, batch Batch, decide func(Snapsho
 	return nil
 }
 
-func (m *memoryStore) InTurn(ctx context.Context, work func(context.Context) error) error {
+func (m *memoryStore) WithWriteSlot(ctx context.Context, work func(context.Context) error) error {
 	if m.turn != nil {
 		<-m.turn
 	}
@@ -44,7 +46,7 @@ func (m *memoryStore) InTurn(ctx context.Context, work func(context.Context) err
 func startService(t *testing.T, before func(Batch) error) (*Service, *memoryStore, *[]Entry) {
 	store := &memoryStore{states: map[string]*State{}, before: before}
 	var scheduled []Entry
-	s := NewService(Config{Store: store, Policy: testPolicy, Committed: func(entries []Entry, _ []*Event) {
+	s := NewService(Config{Store: store, Settings: testSettings, Committed: func(entries []Entry, _ []*Event) {
 		scheduled = append(scheduled, entries...)
 	}})
 	t.Cleanup(s.Stop)
@@ -178,5 +180,26 @@ func TestFailuresOfABatch(t *testing.T) {
 				t.Errorf("%d failed and %d were scheduled", failed, len(*scheduled))
 			}
 		})
+	}
+}
+
+func TestAPanicAfterTheCommitNeitherFailsNorRepeatsACommand(t *testing.T) {
+	var log strings.Builder
+	store := &memoryStore{states: map[string]*State{}, before: func(Batch) error { return nil }}
+	s := NewService(Config{
+		Store: store, Settings: testSettings, Log: slog.New(slog.NewTextHandler(&log, nil)),
+		Committed: func([]Entry, []*Event) { panic("a bug in the hook") },
+	})
+	defer s.Stop()
+	for _, result := range s.DoAll(t.Context(), []Command{createOf("A"), createOf("B")}) {
+		if result.Err != nil || !result.Changed() {
+			t.Errorf("got %+v", result)
+		}
+	}
+	if d, err := s.Do(t.Context(), createOf("C")); err != nil || !d.Changed() {
+		t.Errorf("got %+v, %v", d, err)
+	}
+	if !slices.Equal(store.batches, []int{2, 1}) || strings.Count(log.String(), "a bug in the hook") != 2 {
+		t.Errorf("transactions held %v orders, and the log is\n%s", store.batches, &log)
 	}
 }

@@ -8,9 +8,9 @@ type Store interface {
 	// the clock, calls decide and writes what that returns. After any error
 	// but [ErrUnavailable], nothing was written.
 	Update(ctx context.Context, batch Batch, decide func(Snapshot) Changes) error
-	// InTurn waits until a write could start, and keeps that turn until work
+	// WithWriteSlot waits until a write could start, and keeps that slot until work
 	// returns. Updates under work's context start at once.
-	InTurn(ctx context.Context, work func(ctx context.Context) error) error
+	WithWriteSlot(ctx context.Context, work func(ctx context.Context) error) error
 	Orders(ctx context.Context, query OrderQuery) (Page[Order], error)
 	Closures(ctx context.Context, query ClosureQuery) (Page[Order], error)
 	// Now is the database's time.

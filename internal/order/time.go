@@ -28,24 +28,7 @@ func (t Time) Sub(earlier Time) time.Duration { return t.UTC().Sub(earlier.UTC()
 
 func (t Time) UTC() time.Time { return time.UnixMilli(int64(t)).UTC() }
 
-func (t Time) String() string { return string(t.appendText(nil)) }
-
-// appendText adds the milliseconds itself, as package time is fast only for its own layouts.
-func (t Time) appendText(text []byte) []byte {
-	utc := t.UTC()
-	text = utc.AppendFormat(text, time.RFC3339)
-	millis := utc.Nanosecond() / int(time.Millisecond)
-	return append(text[:len(text)-len("Z")], '.', '0'+byte(millis/100), '0'+byte(millis/10%10), '0'+byte(millis%10), 'Z')
-}
-
-func (t Time) appendJSON(text []byte) []byte {
-	if t == 0 {
-		return append(text, "null"...)
-	}
-	return append(t.appendText(append(text, '"')), '"')
-}
-
-func (t Time) MarshalJSON() ([]byte, error) { return t.appendJSON(make([]byte, 0, 32)), nil }
+func (t Time) String() string { return t.UTC().Format("2006-01-02T15:04:05.000Z07:00") }
 
 func (t *Time) UnmarshalJSON(text []byte) error {
 	var parsed *time.Time

@@ -30,18 +30,26 @@ const (
 
 // Timer is a follow-up or a reminder. Its JSON form is the API's for a follow-up.
 type Timer struct {
-	OrderID    string      `json:"order_id"`
-	Name       string      `json:"name"`
+	OrderID    string      `json:"order_id" gorm:"primaryKey"`
+	Name       string      `json:"name" gorm:"primaryKey"`
 	Status     TimerStatus `json:"status"`
-	At         Time        `json:"at"`
+	At         Time        `json:"at" gorm:"column:fires_at"`
 	OnlyIf     Status      `json:"only_if"` // empty for any
 	Payload    Payload     `json:"payload"`
 	FinishedAt Time        `json:"finished_at"`
 
-	Kind TimerKind `json:"-"`
+	Kind TimerKind `json:"-" gorm:"primaryKey"`
 	// Offset is a reminder's lead on the deadline, or the wait that a follow-up
 	// was set with (negative if it was given a time).
-	Offset time.Duration `json:"-"`
+	Offset time.Duration `json:"-" gorm:"-"`
+}
+
+// Due is when the timer will fire, or zero if it has finished.
+func (t Timer) Due() Time {
+	if t.Status != TimerScheduled {
+		return 0
+	}
+	return t.At
 }
 
 // Reminder asks for an event some time before an order expires.
@@ -67,7 +75,7 @@ type SetTimer struct {
 	Payload Payload
 }
 
-func (c SetTimer) target() (string, Parts) { return c.ID, WithTimers }
+func (c SetTimer) orderID() string { return c.ID }
 
 func (c SetTimer) apply(d *Decision) *Refusal {
 	timer := Timer{
@@ -100,7 +108,7 @@ func (c SetTimer) apply(d *Decision) *Refusal {
 // DeleteTimer removes a follow-up, if there is one of that name.
 type DeleteTimer struct{ ID, Name string }
 
-func (c DeleteTimer) target() (string, Parts) { return c.ID, WithTimers }
+func (c DeleteTimer) orderID() string { return c.ID }
 
 func (c DeleteTimer) apply(d *Decision) *Refusal {
 	d.Timers = slices.DeleteFunc(slices.Clone(d.Timers), isFollowUp(c.Name))
@@ -111,7 +119,9 @@ func (c DeleteTimer) apply(d *Decision) *Refusal {
 // Like [Expire], it is safe to send at any time.
 type FireTimers struct{ ID string }
 
-func (c FireTimers) target() (string, Parts) { return c.ID, WithTimers }
+func (c FireTimers) orderID() string { return c.ID }
+
+func (FireTimers) reads() Parts { return WithTimers }
 
 func (c FireTimers) apply(d *Decision) *Refusal {
 	d.Timers = slices.Clone(d.Timers)
@@ -129,13 +139,21 @@ func (c FireTimers) apply(d *Decision) *Refusal {
 func (d *Decision) fire(timer *Timer) {
 	timer.Status, timer.FinishedAt = TimerFired, d.env.Now
 	switch {
-	case timer.Kind == KindReminder && d.Order.Payable(d.env.Now):
+	case timer.Kind == KindReminder && !d.ReminderIsStale(timer.At, d.Order.ExpiresAt, d.env.Now):
 		d.emit(OrderReminder, ByChecker, Detail{Reminder: &Reminder{Label: timer.Name}})
 	case timer.Kind == KindFollowUp && (timer.OnlyIf == "" || timer.OnlyIf == d.Order.Status):
 		d.emit(OrderTimer, ByChecker, Detail{Timer: &FiredTimer{Name: timer.Name, Payload: timer.Payload}})
 	default:
 		timer.Status = TimerSkipped
 	}
+}
+
+// ReminderIsStale reports whether a reminder from the time at, about the deadline expiresAt,
+// would mislead the buyer now. It would if the order cannot be paid, if its deadline has moved,
+// or if a later reminder is due. A stale reminder is neither fired nor delivered.
+func (s *State) ReminderIsStale(at, expiresAt, now Time) bool {
+	isLater := func(t Timer) bool { return t.Kind == KindReminder && at < t.At && t.At <= now }
+	return !s.Order.Payable(now) || s.Order.ExpiresAt != expiresAt || slices.ContainsFunc(s.Timers, isLater)
 }
 
 // followDeadline reschedules every reminder that has not fired.
@@ -164,7 +182,7 @@ func isFollowUp(name string) func(Timer) bool {
 
 func nextTimer(timers []Timer) (due Time) {
 	for _, timer := range timers {
-		if timer.Status == TimerScheduled && (due == 0 || timer.At < due) {
+		if timer.Due() != 0 && (due == 0 || timer.At < due) {
 			due = timer.At
 		}
 	}

@@ -79,3 +79,16 @@ func TestFollowUps(t *testing.T) {
 	s.expect(SetTimer{Name: "one more", When: When{After: time.Hour}}, CodeTooManyTimers)
 	s.accept(SetTimer{Name: "nag", When: When{After: time.Second}})
 }
+
+func TestOnlyTheLatestOfSeveralDueRemindersFires(t *testing.T) {
+	create := tea()
+	for _, seconds := range []time.Duration{9, 10, 8, 1} {
+		create.RemindBefore = append(create.RemindBefore, Reminder{(seconds * time.Second).String(), seconds * time.Second})
+	}
+	s := newStory(t, create)
+	s.wait(55 * time.Second)
+	if label := s.accept(FireTimers{}, OrderReminder).Events[0].Reminder.Label; label != "8s" {
+		t.Errorf("fired %s", label)
+	}
+	s.timerDueIn(4 * time.Second)
+}

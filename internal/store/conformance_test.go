@@ -34,7 +34,7 @@ func conform(t *testing.T, test func(f fixture)) {
 
 func newFixture(t *testing.T, db *store.Store) fixture {
 	orders := order.NewService(order.Config{
-		Store: db, Policy: order.Policy{DefaultTimeout: time.Hour}, Committed: func([]order.Entry, []*order.Event) {},
+		Store: db, Settings: order.Settings{DefaultTimeout: time.Hour}, Committed: func([]order.Entry, []*order.Event) {},
 	})
 	t.Cleanup(orders.Stop)
 	return fixture{t, db, orders}
@@ -264,7 +264,7 @@ func TestExtendAllMovesEachOrderOnce(t *testing.T) {
 
 func TestTimersAndHoldsAreStored(t *testing.T) {
 	conform(t, func(f fixture) {
-		f.orders.Policy.PaymentCheck = true
+		f.orders.Settings.PaymentCheck = true
 		reminded := create("a")
 		reminded.RemindBefore = []order.Reminder{{Label: "5m", Before: 5 * time.Minute}}
 		set := func(name string, after time.Duration) order.Command {
@@ -297,6 +297,24 @@ func TestTimersAndHoldsAreStored(t *testing.T) {
 		counts, err := f.Counts(f.Context())
 		f.must(err)
 		f.sameJSON(counts, order.Counts{Pending: 1, Held: 1})
+	})
+}
+
+func TestRemindersFollowEveryKindOfNewDeadline(t *testing.T) {
+	conform(t, func(f fixture) {
+		reminded := create("a")
+		reminded.RemindBefore = []order.Reminder{{Label: "5m", Before: 5 * time.Minute}}
+		first := f.commit(reminded)[0].Order.ExpiresAt
+		for _, command := range []order.Command{
+			order.Extend{ID: "a", ExpiringBefore: first + 1, ExpiresAt: first + 1000}, order.ExtendBy{ID: "a", By: time.Minute},
+			order.MoveDeadline{ID: "a", Expires: order.When{At: first - 1000}}, order.Cancel{ID: "a"}, order.Reopen{ID: "a", Expires: order.When{At: first}},
+		} {
+			result := f.commit(command)[0]
+			timers, err := f.Timers(f.Context(), "a")
+			if err != nil || !result.Changed() || timers[0].At != result.Order.ExpiresAt.Add(-5*time.Minute) {
+				f.Errorf("after %+v the timers are %+v, %v", command, timers, err)
+			}
+		}
 	})
 }
 

@@ -32,7 +32,7 @@ func (s *Store) CopyFrom(ctx context.Context, source *Store, progress func(CopyP
 	tables = slices.DeleteFunc(tables, func(name string) bool {
 		return strings.HasPrefix(name, "sqlite_") || strings.HasPrefix(name, "goose_")
 	})
-	return s.db.Patient.WithContext(ctx).Transaction(func(to *gorm.DB) error {
+	return s.db.NoTimeout.WithContext(ctx).Transaction(func(to *gorm.DB) error {
 		// The update takes the control row's lock, so no server can write meanwhile.
 		var control controlRow
 		if err := errors.Join(to.Exec("UPDATE control SET id = 1").Error, to.Take(&control).Error); err != nil {

@@ -7,13 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
-// notifying owes the shop the given types of event from here on.
+// notifying sends the shop the given types of event from here on.
 func (f fixture) notifying(types ...order.EventType) fixture {
 	f.orders = order.NewService(order.Config{
-		Store: f.Store, Policy: order.Policy{DefaultTimeout: time.Hour, Notify: types}, Committed: func([]order.Entry, []*order.Event) {},
+		Store: f.Store, Settings: order.Settings{DefaultTimeout: time.Hour, Notify: types}, Committed: func([]order.Entry, []*order.Event) {},
 	})
 	f.Cleanup(f.orders.Stop)
 	return f
@@ -23,27 +24,27 @@ func (f fixture) createOrders(n int) {
 	f.commit(each(n, func(id string) order.Command { return create(id) })...)
 }
 
-// round checks which orders' deliveries get claimed.
-func (f fixture) round(round order.DeliveryRound, want ...string) []order.DeliveryClaim {
+// round checks which orders' deliveries get assigned.
+func (f fixture) round(round notify.DeliveryRound, want ...string) []notify.Assignment {
 	f.Helper()
-	claims, err := f.DeliveryRound(f.Context(), round)
+	assignments, err := f.DeliveryRound(f.Context(), round)
 	f.must(err)
 	var got []string
-	for _, claim := range claims {
-		got = append(got, claim.Event.Order.ID)
+	for _, assignment := range assignments {
+		got = append(got, assignment.Event.Order.ID)
 	}
 	if !slices.Equal(got, want) {
-		f.Fatalf("claimed %v, want %v", got, want)
+		f.Fatalf("assigned %v, want %v", got, want)
 	}
-	return claims
+	return assignments
 }
 
-func (f fixture) record(results ...order.DeliveryResult) {
+func (f fixture) record(results ...notify.DeliveryResult) {
 	f.Helper()
-	f.round(order.DeliveryRound{Results: results})
+	f.round(notify.DeliveryRound{Results: results})
 }
 
-func (f fixture) backlogIs(backlog, failed int64) order.DeliveryCounts {
+func (f fixture) backlogIs(backlog, failed int64) notify.DeliveryCounts {
 	f.Helper()
 	counts, err := f.DeliveryCounts(f.Context())
 	f.must(err)
@@ -53,29 +54,29 @@ func (f fixture) backlogIs(backlog, failed int64) order.DeliveryCounts {
 	return counts
 }
 
-func (f fixture) deliveryOf(orderID string) order.Delivery {
+func (f fixture) deliveryOf(orderID string) notify.Delivery {
 	f.Helper()
-	page, err := f.Deliveries(f.Context(), order.DeliveryQuery{OrderID: orderID, Paging: order.Paging{Limit: 1}})
+	page, err := f.Deliveries(f.Context(), notify.DeliveryQuery{OrderID: orderID, Paging: order.Paging{Limit: 1}})
 	f.must(err)
 	return page.Data[0]
 }
 
-func (f fixture) attempted(claim order.DeliveryClaim, status order.DeliveryStatus, due order.Time) order.DeliveryResult {
-	return order.DeliveryResult{
-		Position: claim.Position, Token: claim.Token, Status: status, Due: due,
-		RetryPlan: order.RetryPlan{Retries: claim.Retries + 1}, Attempt: &order.Attempt{At: f.Now()},
+func (f fixture) attempted(assignment notify.Assignment, status notify.DeliveryStatus, due order.Time) notify.DeliveryResult {
+	return notify.DeliveryResult{
+		Position: assignment.Position, Token: assignment.Token, Status: status, Due: due,
+		RetryPlan: notify.RetryPlan{Retries: assignment.Retries + 1}, Attempt: &notify.Attempt{At: f.Now()},
 	}
 }
 
-func claiming(workers int) order.DeliveryRound {
-	return order.DeliveryRound{Workers: workers, RetryWorkers: workers, Lease: time.Hour}
+func assigning(workers int) notify.DeliveryRound {
+	return notify.DeliveryRound{Workers: workers, RetryWorkers: workers, Lease: time.Hour}
 }
 
-func TestOnlyOwedEventsAreDeliveredAndCounted(t *testing.T) {
+func TestOnlyNewEventsAreDeliveredAndCounted(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.createOrders(3)
-		if outlook, err := f.DeliveryOutlook(f.Context()); err != nil || outlook != (order.DeliveryOutlook{}) {
-			f.Errorf("history is owed: %+v, %v", outlook, err)
+		if outlook, err := f.DeliveryOutlook(f.Context()); err != nil || outlook != (notify.DeliveryOutlook{}) {
+			f.Errorf("history is to be sent: %+v, %v", outlook, err)
 		}
 		f = f.notifying(order.OrderClosed)
 		f.commit(order.Cancel{ID: "o002"}, create("new"), order.Cancel{ID: "o000"})
@@ -83,28 +84,28 @@ func TestOnlyOwedEventsAreDeliveredAndCounted(t *testing.T) {
 		if counts := f.backlogIs(2, 0); counts.OldestBacklogMS < 2 {
 			f.Errorf("events ahead of the cursor have no age: %+v", counts)
 		}
-		claims := f.round(claiming(9), "o002", "o000")
+		assignments := f.round(assigning(9), "o002", "o000")
 		if counts := f.backlogIs(2, 0); counts.OldestBacklogMS < 2 {
 			f.Errorf("pending deliveries have no age: %+v", counts)
 		}
-		f.round(claiming(9))
-		f.record(f.attempted(claims[0], order.DeliveryDelivered, 0), f.attempted(claims[1], order.DeliveryFailed, 0))
-		f.sameJSON(f.backlogIs(0, 1), order.DeliveryCounts{Failed: 1})
+		f.round(assigning(9))
+		f.record(f.attempted(assignments[0], notify.DeliveryDelivered, 0), f.attempted(assignments[1], notify.DeliveryFailed, 0))
+		f.sameJSON(f.backlogIs(0, 1), notify.DeliveryCounts{Failed: 1})
 	})
 }
 
-func TestAResultCountsOnlyWhileItsClaimHolds(t *testing.T) {
+func TestAResultCountsOnlyWhileItsAssignmentHolds(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.notifying(order.OrderCreated).createOrders(1)
-		lost := f.round(order.DeliveryRound{Workers: 1}, "o000")[0]
-		held := f.round(claiming(1), "o000")[0]
-		f.record(f.attempted(lost, order.DeliveryFailed, 0))
+		lost := f.round(notify.DeliveryRound{Workers: 1}, "o000")[0]
+		held := f.round(assigning(1), "o000")[0]
+		f.record(f.attempted(lost, notify.DeliveryFailed, 0))
 		f.backlogIs(1, 0)
 		for range 2 {
-			f.record(f.attempted(held, order.DeliveryDelivered, 0))
+			f.record(f.attempted(held, notify.DeliveryDelivered, 0))
 		}
 		f.backlogIs(0, 0)
-		if got := f.deliveryOf("o000"); got.Status != order.DeliveryDelivered || len(got.Attempts) != 1 || got.NextAttemptAt != 0 {
+		if got := f.deliveryOf("o000"); got.Status != notify.DeliveryDelivered || len(got.Attempts) != 1 || got.NextAttemptAt != 0 {
 			f.Errorf("got %+v", got)
 		}
 	})
@@ -114,7 +115,7 @@ func TestADeliveryKeepsItsLatestAttempts(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.notifying(order.OrderCreated).createOrders(1)
 		for i := range 23 {
-			result := f.attempted(f.round(claiming(1), "o000")[0], order.DeliveryPending, f.Now())
+			result := f.attempted(f.round(assigning(1), "o000")[0], notify.DeliveryPending, f.Now())
 			result.Attempt.Error = fmt.Sprint("nul\x00🍵 ", i)
 			f.record(result)
 		}
@@ -127,53 +128,28 @@ func TestADeliveryKeepsItsLatestAttempts(t *testing.T) {
 func TestProbesAndRecoveryRespectRetryAfter(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.notifying(order.OrderCreated).createOrders(6)
-		claims, later := f.round(claiming(4), "o000", "o001", "o002", "o003"), f.Now().Add(time.Hour)
+		assignments, later := f.round(assigning(4), "o000", "o001", "o002", "o003"), f.Now().Add(time.Hour)
 		outage := f.Now()
-		var results []order.DeliveryResult
-		for i, claim := range claims {
-			results = append(results, f.attempted(claim, order.DeliveryPending, later+order.Time(i)))
+		var results []notify.DeliveryResult
+		for i, assignment := range assignments {
+			results = append(results, f.attempted(assignment, notify.DeliveryPending, later+order.Time(i)))
 		}
 		results[0].NotBefore = later
 		results[3].Attempt.At = outage - 1
 		f.record(results...)
 
-		probe := func(position int64, want ...string) {
+		probe := func(probe notify.Probe, want ...string) []notify.Assignment {
 			f.Helper()
-			f.round(order.DeliveryRound{Probe: position, Lease: time.Hour}, want...)
+			return f.round(notify.DeliveryRound{Probe: &probe, Lease: time.Hour}, want...)
 		}
-		probe(1) // under a Retry-After
-		probe(6, "o005")
-		probe(6) // claimed
-		probe(2, "o001")
-		found, err := f.ProbeCandidates(f.Context(), 0)
-		f.must(err)
-		f.sameJSON(found, order.ProbeCandidates{Deliveries: []order.ProbeCandidate{
-			{Position: 3, Type: order.OrderCreated, Tried: true, TriedAt: results[2].Attempt.At},
-			{Position: 4, Type: order.OrderCreated, Tried: true, TriedAt: outage - 1},
-			{Position: 5, Type: order.OrderCreated},
-		}})
-		f.record(f.attempted(f.round(claiming(1), "o004")[0], order.DeliveryDelivered, 0))
-		probe(5) // delivered
+		probe(notify.Probe{Newest: true}, "o005")
+		f.record(f.attempted(probe(notify.Probe{After: 4}, "o004")[0], notify.DeliveryDelivered, 0))
+		// Past the delivered one and the assigned one, and then past the one under a Retry-After.
+		probe(notify.Probe{Newest: true, After: 4}, "o001")
 
-		recovery := claiming(9)
+		recovery := assigning(9)
 		recovery.OutageBegan = outage
 		f.round(recovery, "o002")
-	})
-}
-
-func TestProbeCandidatesSweepALongBacklog(t *testing.T) {
-	conform(t, func(f fixture) {
-		f.notifying(order.OrderCreated).createOrders(2100)
-		f.record()
-		f.record()
-		for _, want := range []struct{ after, count, next int64 }{{0, 2000, 1000}, {1000, 1100, 2000}, {2000, 100, 0}, {2100, 1000, 0}} {
-			found, err := f.ProbeCandidates(f.Context(), want.after)
-			f.must(err)
-			hasNewest := slices.ContainsFunc(found.Deliveries, func(c order.ProbeCandidate) bool { return c.Position == 2100 })
-			if int64(len(found.Deliveries)) != want.count || found.Next != want.next || !hasNewest {
-				f.Errorf("got %d, next %d, the newest: %t; want %+v", len(found.Deliveries), found.Next, hasNewest, want)
-			}
-		}
 	})
 }
 
@@ -182,19 +158,19 @@ func TestDeliveriesAreListedNewestFirst(t *testing.T) {
 		f = f.notifying(order.EventTypes()...)
 		f.createOrders(3)
 		f.commit(order.Cancel{ID: "o001"})
-		claims := f.round(claiming(2), "o000", "o001")
-		f.record(f.attempted(claims[1], order.DeliveryFailed, 0))
-		for query, want := range map[order.DeliveryQuery][]string{
-			{}:                              {"o001 order.closed", "o002 order.created", "o001 order.created", "o000 order.created"},
-			{Status: order.DeliveryPending}: {"o001 order.closed", "o002 order.created", "o000 order.created"},
-			{OrderID: "o001"}:               {"o001 order.closed", "o001 order.created"},
-			{OrderID: "o001", Status: order.DeliveryFailed}: {"o001 order.created"},
+		assignments := f.round(assigning(2), "o000", "o001")
+		f.record(f.attempted(assignments[1], notify.DeliveryFailed, 0))
+		for query, want := range map[notify.DeliveryQuery][]string{
+			{}:                               {"o001 order.closed", "o002 order.created", "o001 order.created", "o000 order.created"},
+			{Status: notify.DeliveryPending}: {"o001 order.closed", "o002 order.created", "o000 order.created"},
+			{OrderID: "o001"}:                {"o001 order.closed", "o001 order.created"},
+			{OrderID: "o001", Status: notify.DeliveryFailed}: {"o001 order.created"},
 			{OrderID: "none"}: nil,
 		} {
-			f.sameJSON(allPages(f, func(paging order.Paging) (order.Page[order.Delivery], error) {
+			f.sameJSON(allPages(f, func(paging order.Paging) (order.Page[notify.Delivery], error) {
 				query.Paging = paging
 				return f.Deliveries(f.Context(), query)
-			}, func(d order.Delivery) string { return d.OrderID + " " + string(d.EventType) }), want)
+			}, func(d notify.Delivery) string { return d.OrderID + " " + string(d.EventType) }), want)
 		}
 	})
 }
@@ -202,19 +178,19 @@ func TestDeliveriesAreListedNewestFirst(t *testing.T) {
 func TestReplayOfOneDelivery(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.notifying(order.OrderCreated).createOrders(4)
-		claims := f.round(claiming(4), "o000", "o001", "o002", "o003")
-		f.record(f.attempted(claims[0], order.DeliveryFailed, 0), f.attempted(claims[1], order.DeliveryDelivered, 0),
-			f.attempted(claims[2], order.DeliveryPending, f.Now().Add(time.Hour)))
-		for _, claim := range claims {
-			replayed, err := f.ReplayDelivery(f.Context(), claim.Event.ID())
+		assignments := f.round(assigning(4), "o000", "o001", "o002", "o003")
+		f.record(f.attempted(assignments[0], notify.DeliveryFailed, 0), f.attempted(assignments[1], notify.DeliveryDelivered, 0),
+			f.attempted(assignments[2], notify.DeliveryPending, f.Now().Add(time.Hour)))
+		for _, assignment := range assignments {
+			replayed, err := f.ReplayDelivery(f.Context(), assignment.Event.ID())
 			f.must(err)
-			f.sameJSON(replayed, f.deliveryOf(claim.Event.Order.ID))
+			f.sameJSON(replayed, f.deliveryOf(assignment.Event.Order.ID))
 		}
 		f.backlogIs(4, 0)
-		again := f.round(claiming(4), "o000", "o001", "o002")
+		again := f.round(assigning(4), "o000", "o001", "o002")
 		f.sameJSON([]int{again[0].Retries, again[1].Retries, again[2].Retries, len(f.deliveryOf("o000").Attempts)}, []int{0, 0, 1, 1})
 
-		for _, id := range []string{"", "evt_1", "evt_1_a", order.Event{Position: 5, At: claims[0].Event.At}.ID()} {
+		for _, id := range []string{"", "evt_1", "evt_1_a", order.Event{Position: 5, At: assignments[0].Event.At}.ID()} {
 			_, err := f.ReplayDelivery(f.Context(), id)
 			if refusal, ok := errors.AsType[*order.Refusal](err); !ok || refusal.Code != order.CodeDeliveryNotFound {
 				f.Errorf("%q: got %v", id, err)
@@ -229,11 +205,11 @@ func TestALargeBacklogIsTakenInAndReplayedWhole(t *testing.T) {
 		f.notifying(order.OrderCreated).createOrders(n)
 		for failed := int64(0); failed < n; failed += 700 {
 			f.backlogIs(n-failed, failed)
-			claims, err := f.DeliveryRound(f.Context(), claiming(700))
+			assignments, err := f.DeliveryRound(f.Context(), assigning(700))
 			f.must(err)
-			var results []order.DeliveryResult
-			for _, claim := range claims {
-				results = append(results, f.attempted(claim, order.DeliveryFailed, 0))
+			var results []notify.DeliveryResult
+			for _, assignment := range assignments {
+				results = append(results, f.attempted(assignment, notify.DeliveryFailed, 0))
 			}
 			f.record(results...)
 		}

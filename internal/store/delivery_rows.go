@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -24,23 +25,23 @@ type deliveryCursorRow struct {
 
 func (deliveryCursorRow) TableName() string { return "delivery_cursor" }
 
-// move keeps the counts when n deliveries change status.
-func (c *deliveryCursorRow) move(n int64, from, to order.DeliveryStatus) {
-	c.count(from, -n)
-	c.count(to, n)
+// move keeps the counts when a delivery changes status.
+func (c *deliveryCursorRow) move(from, to notify.DeliveryStatus) {
+	c.count(from, -1)
+	c.count(to, +1)
 }
 
-func (c *deliveryCursorRow) count(status order.DeliveryStatus, n int64) {
+func (c *deliveryCursorRow) count(status notify.DeliveryStatus, n int64) {
 	switch status {
-	case order.DeliveryPending:
+	case notify.DeliveryPending:
 		c.Pending += n
-	case order.DeliveryFailed:
+	case notify.DeliveryFailed:
 		c.Failed += n
 	}
 }
 
 // lockDeliveries comes before any change to deliveries, and after any lock on
-// orders. It puts all instances in single file, so the rows need no locks of their own.
+// orders. Only one instance has it at a time, so the rows need no locks of their own.
 func lockDeliveries(tx *gorm.DB) (deliveryCursorRow, error) {
 	cursor := deliveryCursorRow{ID: 1}
 	err := tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Take(&cursor).Error
@@ -64,40 +65,54 @@ func (s *Store) writeDeliveries(ctx context.Context, work func(tx *gorm.DB, curs
 }
 
 type deliveryRow struct {
-	Position  int64 `gorm:"primaryKey;autoIncrement:false"`
-	CreatedAt int64 `gorm:"autoCreateTime:false"`
-	Status    string
-	DueAt     nullInt
-	Claim     int64
+	Position  int64      `gorm:"primaryKey;autoIncrement:false"`
+	CreatedAt order.Time `gorm:"autoCreateTime:false"`
+	Status    notify.DeliveryStatus
+	// DueAt is the end of the lease while Token is set.
+	DueAt     order.Time
+	Token     int64 `gorm:"column:claim"`
 	Tried     bool
 	TriedAt   int64
-	Retries   int64
+	Retries   int
 	RetryAt   int64
 	NotBefore int64
-	Attempts  nullText
+	Attempts  order.Payload
 }
 
 func (deliveryRow) TableName() string { return "deliveries" }
 
-func (r *deliveryRow) attempts() []order.Attempt {
-	var attempts []order.Attempt
+func (r *deliveryRow) attempts() []notify.Attempt {
+	var attempts []notify.Attempt
 	// A damaged history is not worth holding up a delivery for.
 	if r.Attempts == "" || json.Unmarshal([]byte(r.Attempts), &attempts) != nil || attempts == nil {
-		return []order.Attempt{}
+		return []notify.Attempt{}
 	}
 	return attempts
 }
 
-func (r *deliveryRow) apply(result *order.DeliveryResult) error {
-	r.Status, r.DueAt, r.Claim = string(result.Status), nullInt(result.Due), 0
-	r.Retries, r.RetryAt, r.NotBefore = int64(result.Retries), int64(result.RetryAt), int64(result.NotBefore)
+func (r *deliveryRow) apply(result *notify.DeliveryResult) error {
+	r.Status, r.DueAt, r.Token = result.Status, result.Due, 0
+	r.Retries, r.RetryAt, r.NotBefore = result.Retries, int64(result.RetryAt), int64(result.NotBefore)
 	if result.Attempt == nil {
 		return nil
 	}
 	attempts := append(r.attempts(), *result.Attempt)
 	text, err := json.Marshal(attempts[max(0, len(attempts)-attemptsKept):])
-	r.Tried, r.TriedAt, r.Attempts = true, int64(result.Attempt.At), nullText(text)
+	r.Tried, r.TriedAt, r.Attempts = true, int64(result.Attempt.At), order.Payload(text)
 	return err
+}
+
+// replay sends a finished delivery again, on a fresh retry schedule. It stays "tried", so that a mass
+// of replays cannot crowd out new events. A pending one falls due at once, unless it is being sent.
+func (r *deliveryRow) replay(cursor *deliveryCursorRow, now order.Time) {
+	if r.Token != 0 && r.DueAt > now {
+		return
+	}
+	if r.Status != notify.DeliveryPending {
+		cursor.move(r.Status, notify.DeliveryPending)
+		r.Status, r.Tried, r.Retries, r.RetryAt = notify.DeliveryPending, true, 0, 0
+	}
+	r.DueAt, r.NotBefore = now, 0
 }
 
 // atPositions is the condition that position is one of a list that is not

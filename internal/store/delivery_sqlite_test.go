@@ -9,14 +9,15 @@ import (
 
 	"gorm.io/gorm"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
-// openOwing returns a store that owes the shop one event for each of the orders a to f.
-func openOwing(t *testing.T) *Store {
+// openWithEvents returns a store that sends the shop one event for each of the orders a to f.
+func openWithEvents(t *testing.T) *Store {
 	s := openFile(t, filepath.Join(t.TempDir(), "lapse.db"))
 	orders := order.NewService(order.Config{
-		Store: s, Policy: order.Policy{DefaultTimeout: time.Hour, Notify: order.EventTypes()}, Committed: func([]order.Entry, []*order.Event) {},
+		Store: s, Settings: order.Settings{DefaultTimeout: time.Hour, Notify: order.EventTypes()}, Committed: func([]order.Entry, []*order.Event) {},
 	})
 	defer orders.Stop()
 	for _, id := range strings.Split("abcdef", "") {
@@ -27,16 +28,16 @@ func openOwing(t *testing.T) *Store {
 	return s
 }
 
-func TestAnUnreadableEventIsClaimedAlongsideTheOthers(t *testing.T) {
-	s := openOwing(t)
-	_, err := s.DeliveryRound(t.Context(), order.DeliveryRound{})
+func TestAnUnreadableEventIsAssignedAlongsideTheOthers(t *testing.T) {
+	s := openWithEvents(t)
+	_, err := s.DeliveryRound(t.Context(), notify.DeliveryRound{})
 	err = errors.Join(err, s.db.Writer.Exec("UPDATE events SET detail = '{' WHERE order_id = 'b'").Error,
 		s.db.Writer.Exec("UPDATE events SET amount = 'many' WHERE order_id = 'c'").Error,
 		s.db.Writer.Exec("DELETE FROM events WHERE order_id = 'e'").Error)
-	claims, roundErr := s.DeliveryRound(t.Context(), order.DeliveryRound{Workers: 9, Lease: time.Hour})
+	assignments, roundErr := s.DeliveryRound(t.Context(), notify.DeliveryRound{Workers: 9, Lease: time.Hour})
 	got := ""
-	for _, claim := range claims {
-		if got += claim.Event.Order.ID; claim.Unreadable != nil {
+	for _, assignment := range assignments {
+		if got += assignment.Event.Order.ID; assignment.Unreadable != nil {
 			got += "!"
 		}
 	}
@@ -46,7 +47,7 @@ func TestAnUnreadableEventIsClaimedAlongsideTheOthers(t *testing.T) {
 }
 
 func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
-	s, ctx := openOwing(t), t.Context()
+	s, ctx := openWithEvents(t), t.Context()
 	type statement struct {
 		text   string
 		values []any
@@ -63,21 +64,20 @@ func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
 		}
 	}
 
-	claims, err := s.DeliveryRound(ctx, order.DeliveryRound{Workers: 6, RetryWorkers: 3, Lease: time.Hour})
+	assignments, err := s.DeliveryRound(ctx, notify.DeliveryRound{Workers: 6, RetryWorkers: 3, Lease: time.Hour})
 	if err != nil {
 		t.Fatal(err)
 	}
-	failed := []order.DeliveryResult{{Position: 1, Token: claims[0].Token, Status: order.DeliveryFailed}}
+	failed := []notify.DeliveryResult{{Position: 1, Token: assignments[0].Token, Status: notify.DeliveryFailed}}
 	paging := order.Paging{After: order.Cursor{Number: 9}, Limit: 5}
 	second := func(_ any, err error) error { return err }
 	err = errors.Join(
-		second(s.DeliveryRound(ctx, order.DeliveryRound{Results: failed, OutageBegan: 1, Probe: 2})),
-		second(s.ProbeCandidates(ctx, 0)), second(s.ProbeCandidates(ctx, 9)),
+		second(s.DeliveryRound(ctx, notify.DeliveryRound{Results: failed, OutageBegan: 1, Probe: &notify.Probe{Newest: true, After: 2}})),
 		second(s.DeliveryOutlook(ctx)), second(s.DeliveryCounts(ctx)),
-		second(s.ReplayFailedDeliveries(ctx)), second(s.ReplayDelivery(ctx, claims[0].Event.ID())),
-		second(s.Deliveries(ctx, order.DeliveryQuery{Paging: paging})),
-		second(s.Deliveries(ctx, order.DeliveryQuery{Status: order.DeliveryFailed, Paging: paging})),
-		second(s.Deliveries(ctx, order.DeliveryQuery{Status: order.DeliveryFailed, OrderID: "a", Paging: paging})))
+		second(s.ReplayFailedDeliveries(ctx)), second(s.ReplayDelivery(ctx, assignments[0].Event.ID())),
+		second(s.Deliveries(ctx, notify.DeliveryQuery{Paging: paging})),
+		second(s.Deliveries(ctx, notify.DeliveryQuery{Status: notify.DeliveryFailed, Paging: paging})),
+		second(s.Deliveries(ctx, notify.DeliveryQuery{Status: notify.DeliveryFailed, OrderID: "a", Paging: paging})))
 	if err != nil || len(statements) < 25 {
 		t.Fatalf("%d statements ran: %v", len(statements), err)
 	}

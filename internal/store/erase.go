@@ -70,7 +70,7 @@ func (s *Store) positionsOf(tx *gorm.DB, ids []string) *gorm.DB {
 }
 
 // rewrite stores value as JSON, unless that is what the column holds.
-func rewrite[T any](tx *gorm.DB, table, column string, position int64, stored nullText, value T) error {
+func rewrite[T any](tx *gorm.DB, table, column string, position int64, stored order.Payload, value T) error {
 	text, err := json.Marshal(value)
 	if err != nil || string(text) == string(stored) {
 		return err

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -19,7 +20,7 @@ func TestErasureLeavesNothingPersonal(t *testing.T) {
 				order.Reopen{ID: id, Expires: order.When{After: time.Hour}, Note: mark},
 				order.SetTimer{ID: id, Name: "now", When: order.When{At: 1}, Payload: order.Payload(object)},
 				order.SetTimer{ID: id, Name: "later", When: order.When{After: time.Hour}, Payload: order.Payload(object)})
-			result := f.attempted(f.round(claiming(1), id)[0], order.DeliveryFailed, 0)
+			result := f.attempted(f.round(assigning(1), id)[0], notify.DeliveryFailed, 0)
 			result.Attempt.Status, result.Attempt.Error = new(500), "HTTP 500: "+mark
 			f.record(result)
 		}

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"lapse/internal/order"
+	"lapse/internal/store"
 	"lapse/internal/store/storetest"
 )
 
-func (f fixture) overviewTotals() (closing int64, atStake map[string]*big.Int, day order.ActivityHour, lateness order.Lateness) {
+func (f fixture) overviewTotals() (closing int64, atStake map[string]*big.Int, day store.ActivityHour, lateness store.Lateness) {
 	f.Helper()
 	overview, err := f.Overview(f.Context())
 	f.must(err)
@@ -25,7 +26,7 @@ func (f fixture) overviewTotals() (closing int64, atStake map[string]*big.Int, d
 		}
 	}
 	for _, hour := range overview.Activity {
-		day = order.ActivityHour{Created: day.Created + hour.Created, Paid: day.Paid + hour.Paid, Closed: day.Closed + hour.Closed}
+		day = store.ActivityHour{Created: day.Created + hour.Created, Paid: day.Paid + hour.Paid, Closed: day.Closed + hour.Closed}
 	}
 	return closing, atStake, day, overview.Lateness
 }
@@ -44,7 +45,7 @@ func TestOverviewKeepsExactTotals(t *testing.T) {
 
 		closing, atStake, day, lateness := f.overviewTotals()
 		f.sameJSON(atStake, map[string]*big.Int{"EUR": new(big.Int).Mul(big.NewInt(most), big.NewInt(1097)), "JPY": big.NewInt(7)})
-		if closing != 1098 || day != (order.ActivityHour{Created: 1102, Paid: 1, Closed: 2}) || lateness.Count() != 1 {
+		if closing != 1098 || day != (store.ActivityHour{Created: 1102, Paid: 1, Closed: 2}) || lateness.Count() != 1 {
 			f.Errorf("%d closing, %+v, lateness %v", closing, day, lateness)
 		}
 	})
@@ -65,7 +66,7 @@ func TestOverviewCoversADay(t *testing.T) {
 	closing, _, day, lateness := f.overviewTotals()
 	p99, _ := lateness.Percentile(99)
 	worst, _ := lateness.Percentile(100)
-	if closing != 1 || day != (order.ActivityHour{Closed: 100}) || p99 != 3*time.Millisecond || worst != 1024*time.Millisecond {
+	if closing != 1 || day != (store.ActivityHour{Closed: 100}) || p99 != 3*time.Millisecond || worst != 1024*time.Millisecond {
 		t.Errorf("%d closing, %+v, p99 %v, worst %v", closing, day, p99, worst)
 	}
 	now.Add(time.Hour.Milliseconds())

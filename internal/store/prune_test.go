@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -20,8 +21,8 @@ func TestRetentionSparesWhatIsStillAlive(t *testing.T) {
 			create("flagged"), cancel("flagged"), order.Pay{ID: "flagged", PaymentID: "p"})
 		told := f.notifying(order.OrderClosed)
 		told.commit(create("delivered"), cancel("delivered"), create("failed"), cancel("failed"), create("waiting"), cancel("waiting"))
-		claims := f.round(claiming(2), "delivered", "failed")
-		f.record(f.attempted(claims[0], order.DeliveryDelivered, 0), f.attempted(claims[1], order.DeliveryFailed, 0))
+		assignments := f.round(assigning(2), "delivered", "failed")
+		f.record(f.attempted(assignments[0], notify.DeliveryDelivered, 0), f.attempted(assignments[1], notify.DeliveryFailed, 0))
 		cutoff := told.commit(create("owed"), cancel("owed"))[1].Order.UpdatedAt + 1
 		f.waitUntil(cutoff)
 		f.commit(cancel("recent"))
@@ -34,11 +35,11 @@ func TestRetentionSparesWhatIsStillAlive(t *testing.T) {
 			f.must(err)
 		}
 
-		_, err := f.Feed(f.Context(), order.FeedQuery{After: new(claims[0].Position - 1), Limit: 1})
+		_, err := f.Feed(f.Context(), order.FeedQuery{After: new(assignments[0].Position - 1), Limit: 1})
 		if refusal, ok := errors.AsType[*order.Refusal](err); !ok || refusal.Code != order.CodeCursorExpired {
 			f.Errorf("a cursor before deleted events gave %v", err)
 		}
-		if page, err := f.Feed(f.Context(), order.FeedQuery{Limit: 1}); err != nil || page.Events[0].Position != claims[0].Position+1 {
+		if page, err := f.Feed(f.Context(), order.FeedQuery{Limit: 1}); err != nil || page.Events[0].Position != assignments[0].Position+1 {
 			f.Errorf("the feed starts with %+v, %v", page, err)
 		}
 

@@ -14,8 +14,8 @@ type DueQuery struct {
 	After order.Entry
 	DueBy order.Time
 	Limit int
-	// PaymentCheck, if set, keeps only the orders with that choice.
-	PaymentCheck *bool
+	// PaymentCheck, if set, keeps only the orders with one of these values.
+	PaymentCheck []bool
 }
 
 // DueOrders lists what the queue should hold for pending orders. The entries
@@ -23,7 +23,7 @@ type DueQuery struct {
 func (s *Store) DueOrders(ctx context.Context, q DueQuery) ([]order.Entry, error) {
 	return s.findDue(ctx, q, "id", func(db *gorm.DB) *gorm.DB {
 		if q.PaymentCheck != nil {
-			db = db.Where("payment_check = ?", *q.PaymentCheck)
+			db = db.Where("payment_check IN ?", q.PaymentCheck)
 		}
 		return db.Table(s.db.Using("orders", "orders_due"))
 	})
@@ -38,8 +38,8 @@ func (s *Store) findDue(ctx context.Context, q DueQuery, idColumn string, from f
 	var entries []order.Entry
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
 		db = from(db).Select(idColumn+" AS order_id, due_at AS due").Where("due_at <= ?", int64(q.DueBy))
-		return keyset{columns: []string{"due_at", idColumn}}.
-			from(db, q.After.Due != 0, int64(q.After.Due), q.After.OrderID).Limit(q.Limit).Find(&entries).Error
+		return s.sorted(db, keyset{columns: []string{"due_at", idColumn}},
+			q.After.Due != 0, int64(q.After.Due), q.After.OrderID).Limit(q.Limit).Find(&entries).Error
 	})
 	return entries, err
 }

@@ -2,35 +2,16 @@ package store
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"gorm.io/gorm"
 
 	"lapse/internal/order"
 )
 
-// wholeEventRow adds the parts of the order that events do not copy.
+// wholeEventRow adds the content, which events only point at.
 type wholeEventRow struct {
-	Row        eventRow `gorm:"embedded"`
-	Currency   string
-	CustomerID nullText
-	CreatedAt  int64
-	Text       contentText `gorm:"embedded"`
-}
-
-func (r *wholeEventRow) event() (order.Event, error) {
-	then := orderRow{ID: r.Row.OrderID, Currency: r.Currency, CustomerID: r.CustomerID, CreatedAt: r.CreatedAt, Standing: r.Row.Standing}
-	event := order.Event{
-		Position: r.Row.Position, Type: order.EventType(r.Row.Type), At: order.Time(r.Row.OccurredAt),
-		Actor: order.Actor(r.Row.Actor), Notify: r.Row.Notify, Order: then.order(),
-	}
-	if r.Row.Detail != "" {
-		if err := json.Unmarshal([]byte(r.Row.Detail), &event.Detail); err != nil {
-			return event, fmt.Errorf("detail of event %d: %w", event.Position, err)
-		}
-	}
-	return event, r.Text.fill(&event.Order)
+	Row  eventRow    `gorm:"embedded"`
+	Text contentText `gorm:"embedded"`
 }
 
 func findEvents(query *gorm.DB) ([]order.Event, error) {
@@ -41,7 +22,9 @@ func findEvents(query *gorm.DB) ([]order.Event, error) {
 		Order("position").Find(&rows).Error
 	events := make([]order.Event, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
-		events[i], err = rows[i].event()
+		if events[i], err = rows[i].Row.event(); err == nil {
+			err = rows[i].Text.fill(&events[i].Order)
+		}
 	}
 	return events, err
 }

@@ -10,15 +10,16 @@ import (
 
 // Partial indexes apply only to conditions that are spelt out, not bound.
 const (
-	isPending      = "status = 'pending'"
-	isHeld         = "held_since IS NOT NULL"
+	isPending = "status = 'pending'"
+	isHeld    = "held_since IS NOT NULL"
+	// isOverdue repeats [order.Order.Overdue] for speed. A test holds the two together.
 	isOverdue      = isPending + " AND held_since IS NULL AND closes_at <= ?"
 	currentContent = "contents.order_id = orders.id AND contents.revision = orders.revision"
 )
 
 type wholeOrderRow struct {
-	Row  orderRow    `gorm:"embedded"`
-	Text contentText `gorm:"embedded"`
+	Order order.Order `gorm:"embedded"`
+	Text  contentText `gorm:"embedded"`
 }
 
 func (s *Store) findOrders(ctx context.Context, query func(db *gorm.DB) *gorm.DB) ([]order.Order, error) {
@@ -28,7 +29,7 @@ func (s *Store) findOrders(ctx context.Context, query func(db *gorm.DB) *gorm.DB
 	})
 	orders := make([]order.Order, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
-		orders[i] = rows[i].Row.order()
+		orders[i] = rows[i].Order
 		err = rows[i].Text.fill(&orders[i])
 	}
 	return orders, err
@@ -73,7 +74,7 @@ func (s *Store) Orders(ctx context.Context, q order.OrderQuery) (order.Page[orde
 			db = db.Where("created_at < ?", int64(q.CreatedTo))
 		}
 		newestFirst := keyset{columns: []string{"created_at", "id"}, descending: true}
-		return newestFirst.page(db.Table(s.db.Using("orders", index)), q.Paging, int64(q.After.At), q.After.Key)
+		return s.page(db.Table(s.db.Using("orders", index)), newestFirst, q.Paging, int64(q.After.At), q.After.Key)
 	})
 	return order.PageOf(orders, q.Paging, func(o *order.Order) order.Cursor { return order.Cursor{At: o.CreatedAt, Key: o.ID} }), err
 }
@@ -92,7 +93,7 @@ func (s *Store) Closures(ctx context.Context, q order.ClosureQuery) (order.Page[
 		if q.ExpiringBefore != 0 {
 			db = db.Where("expires_at < ?", int64(q.ExpiringBefore))
 		}
-		return keyset{columns: []string{"closes_at", "id"}}.page(db, q.Paging, int64(q.After.At), q.After.Key)
+		return s.page(db, keyset{columns: []string{"closes_at", "id"}}, q.Paging, int64(q.After.At), q.After.Key)
 	})
 	return order.PageOf(orders, q.Paging, func(o *order.Order) order.Cursor { return order.Cursor{At: o.ClosesAt, Key: o.ID} }), err
 }
@@ -102,7 +103,7 @@ func (s *Store) Counts(ctx context.Context) (order.Counts, error) {
 	var row struct {
 		Control controlRow `gorm:"embedded"`
 		Overdue int64
-		Oldest  nullInt
+		Oldest  order.Time
 	}
 	now := s.Now()
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
@@ -115,7 +116,7 @@ func (s *Store) Counts(ctx context.Context) (order.Counts, error) {
 		Flagged: row.Control.Flagged, Paused: row.Control.Paused,
 	}
 	if row.Oldest != 0 {
-		counts.OldestOverdue = now.Sub(order.Time(row.Oldest))
+		counts.OldestOverdue = now.Sub(row.Oldest)
 	}
 	return counts, err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Overview reads the running totals. Its cost does not grow with the number of orders.
-func (s *Store) Overview(ctx context.Context) (overview order.Overview, err error) {
+func (s *Store) Overview(ctx context.Context) (overview Overview, err error) {
 	now := s.Now()
 	firstPeriod := periodOf(now) + activityPeriod - activitySpan
 	var closing []closingRow
@@ -29,10 +29,10 @@ func (s *Store) Overview(ctx context.Context) (overview order.Overview, err erro
 	return overview, err
 }
 
-func closingMinutes(rows []closingRow, first int64) []order.ClosingMinute {
-	minutes := make([]order.ClosingMinute, 60)
+func closingMinutes(rows []closingRow, first int64) []ClosingMinute {
+	minutes := make([]ClosingMinute, 60)
 	for i := range minutes {
-		minutes[i] = order.ClosingMinute{Start: order.Time((first + int64(i)) * millisPerMinute), AtStake: map[string]*big.Int{}}
+		minutes[i] = ClosingMinute{Start: order.Time((first + int64(i)) * millisPerMinute), AtStake: map[string]*big.Int{}}
 	}
 	for _, row := range rows {
 		minute := &minutes[max(0, row.Key.Minute-first)]
@@ -47,8 +47,8 @@ func closingMinutes(rows []closingRow, first int64) []order.ClosingMinute {
 	return minutes
 }
 
-func activityHours(rows []activityRow, firstMinute int64) ([]order.ActivityHour, order.Lateness) {
-	hours := make([]order.ActivityHour, activitySpan/60)
+func activityHours(rows []activityRow, firstMinute int64) ([]ActivityHour, Lateness) {
+	hours := make([]ActivityHour, activitySpan/60)
 	for i := range hours {
 		hours[i].Start = order.Time((firstMinute + int64(i)*60) * millisPerMinute)
 	}
@@ -67,15 +67,15 @@ func activityHours(rows []activityRow, firstMinute int64) ([]order.ActivityHour,
 			late[row.Key.LateMS] += row.Count
 		}
 	}
-	var lateness order.Lateness
+	var lateness Lateness
 	for _, bound := range slices.Sorted(maps.Keys(late)) {
-		lateness = append(lateness, order.LatenessBucket{AtMost: time.Duration(bound) * time.Millisecond, Count: late[bound]})
+		lateness = append(lateness, LatenessBucket{AtMost: time.Duration(bound) * time.Millisecond, Count: late[bound]})
 	}
 	return hours, lateness
 }
 
 // Totals reads two single rows, in one query.
-func (s *Store) Totals(ctx context.Context) (totals order.Totals, err error) {
+func (s *Store) Totals(ctx context.Context) (totals Totals, err error) {
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("control").Select("paused, flagged AS flagged_payments, (?) AS failed_deliveries",
 			db.Table("delivery_cursor").Select("failed").Where("id = 1")).Take(&totals).Error

@@ -19,7 +19,7 @@ func (s *Store) Payments(ctx context.Context, q order.PaymentQuery) (order.Page[
 	})
 	payments := make([]order.Payment, len(rows))
 	for i := range rows {
-		payments[i] = rows[i].payment()
+		payments[i] = rows[i].Payment
 	}
 	return order.PageOf(payments, q.Paging, func(p *order.Payment) order.Cursor {
 		return order.Cursor{At: p.ReceivedAt, Key: p.OrderID, Number: p.Number}
@@ -37,8 +37,8 @@ func (s *Store) paymentsMatching(db *gorm.DB, q order.PaymentQuery) *gorm.DB {
 		db, index = db.Where("payment_id = ?", q.PaymentID), "payments_id"
 	}
 	if q.OrderID != "" {
-		return keyset{columns: []string{"number"}}.page(db.Where("order_id = ?", q.OrderID), q.Paging, q.After.Number)
+		return s.page(db.Where("order_id = ?", q.OrderID), keyset{columns: []string{"number"}}, q.Paging, q.After.Number)
 	}
 	newestFirst := keyset{columns: []string{"received_at", "order_id", "number"}, descending: true}
-	return newestFirst.page(db.Table(s.db.Using("payments", index)), q.Paging, int64(q.After.At), q.After.Key, q.After.Number)
+	return s.page(db.Table(s.db.Using("payments", index)), newestFirst, q.Paging, int64(q.After.At), q.After.Key, q.After.Number)
 }

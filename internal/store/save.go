@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"gorm.io/gorm"
 
 	"lapse/internal/order"
@@ -40,36 +42,52 @@ func (s *Store) save(tx *gorm.DB, changes order.Changes, control controlRow) err
 }
 
 func (s *Store) saveContents(tx *gorm.DB, revisions []*order.Order) error {
-	rows := make([]contentRow, len(revisions))
-	flush := func(rows []contentRow) error {
-		return insertValues(s, tx, "contents", contentColumns, rows, (*contentRow).appendValues)
-	}
-	first, size := 0, 0
-	for i, revision := range revisions {
-		rows[i] = contentRowOf(revision)
-		if size += len(rows[i].Text.Items) + len(rows[i].Text.Metadata); size >= statementBytes {
-			if err := flush(rows[first : i+1]); err != nil {
+	var rows []contentRow
+	size := 0
+	for _, revision := range revisions {
+		row, err := contentRowOf(revision)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
+		if size += len(row.Text.Items) + len(row.Text.Metadata); size >= statementBytes {
+			if err := insert(s, tx, rows); err != nil {
 				return err
 			}
-			first, size = i+1, 0
+			rows, size = nil, 0
 		}
 	}
-	return flush(rows[first:])
+	return insert(s, tx, rows)
 }
 
 func (s *Store) savePayments(tx *gorm.DB, transitions []order.Transition) error {
-	var received []paymentRow
+	var changed []paymentRow
 	for _, t := range transitions {
 		for i, payment := range t.After.Payments {
-			row := paymentRowOf(payment)
-			if i >= len(t.Before.Payments) {
-				received = append(received, row)
-			} else if payment != t.Before.Payments[i] {
-				if err := tx.Select("resolution", "flagged").Updates(&row).Error; err != nil {
-					return err
-				}
+			if i >= len(t.Before.Payments) || payment != t.Before.Payments[i] {
+				changed = append(changed, paymentRow{Payment: payment, Flagged: payment.Flagged()})
 			}
 		}
 	}
-	return insert(s, tx, received)
+	return upsert(s, tx, changed)
+}
+
+func (s *Store) saveTimers(tx *gorm.DB, transitions []order.Transition) error {
+	var changed []timerRow
+	for _, t := range transitions {
+		for _, timer := range t.After.Timers {
+			if !slices.Contains(t.Before.Timers, timer) {
+				changed = append(changed, timerRowOf(timer))
+			}
+		}
+		for _, old := range t.Before.Timers {
+			if slices.ContainsFunc(t.After.Timers, func(kept order.Timer) bool { return kept.Kind == old.Kind && kept.Name == old.Name }) {
+				continue
+			}
+			if err := tx.Delete(new(timerRowOf(old))).Error; err != nil {
+				return err
+			}
+		}
+	}
+	return upsert(s, tx, changed)
 }

@@ -19,7 +19,7 @@ func (s *Store) saveEvents(tx *gorm.DB, changes order.Changes) error {
 	canCopy := s.db.Numbered(nil) != nil
 	copyable := func(e, first *order.Event) bool {
 		return canCopy && e.Type == first.Type && e.Actor == first.Actor && e.Notify == first.Notify && e.Detail == first.Detail &&
-			standingOf(&e.Order) == standingOf(saved[e.Order.ID])
+			sameIn(eventColumns, &e.Order, saved[e.Order.ID])
 	}
 
 	var rows []eventRow
@@ -41,14 +41,15 @@ func (s *Store) saveEvents(tx *gorm.DB, changes order.Changes) error {
 		}
 		events = events[len(run):]
 	}
-	return insert(s, tx, rows)
+	return insert(s, tx.Omit(notInEvents...), rows)
 }
 
 func (s *Store) copyEvents(tx *gorm.DB, first eventRow, orderIDs []string) error {
+	columns := joinNames(eventColumns)
 	return tx.Exec(
-		"INSERT "+s.db.NoUndo()+" INTO events (position, order_id, type, actor, occurred_at, notify, detail, "+standingColumns+") "+
-			"SELECT listed.key + ?, orders.id, ?, ?, ?, ?, ?, "+standingColumns+
+		"INSERT INTO events (position, order_id, type, actor, occurred_at, notify, detail, "+columns+") "+
+			"SELECT listed.key + ?, orders.id, ?, ?, ?, ?, ?, "+columns+
 			" FROM ? CROSS JOIN orders WHERE orders.id = listed.value",
-		first.Position, first.Type, first.Actor, first.OccurredAt, first.Notify, first.Detail, s.db.Numbered(orderIDs),
+		first.Position, string(first.Type), string(first.Actor), first.OccurredAt, first.Notify, first.Detail, s.db.Numbered(orderIDs),
 	).Error
 }

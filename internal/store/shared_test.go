@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 	"lapse/internal/store"
 	"lapse/internal/store/storetest"
@@ -136,7 +137,7 @@ func TestALockedOrderHoldsUpNoOther(t *testing.T) {
 		f.must(err)
 		f.must(outsider.QueryRow("SELECT amount FROM orders WHERE id = 'o000' FOR UPDATE").Scan(new(int64)))
 
-		results := f.orders.DoClaimed(t.Context(), order.TopicClose, []order.Command{order.Cancel{ID: "o000"}, order.Cancel{ID: "o001"}, order.Cancel{ID: "none"}})
+		results := f.orders.DoLeased(t.Context(), order.TopicClose, []order.Command{order.Cancel{ID: "o000"}, order.Cancel{ID: "o001"}, order.Cancel{ID: "none"}})
 		if !errors.Is(results[0].Err, order.ErrLocked) || !results[1].Changed() || results[2].Refusal == nil {
 			t.Errorf("got %v, %v and %v", results[0].Err, results[1].Err, results[2].Err)
 		}
@@ -197,7 +198,7 @@ func TestACopyFromSQLiteIsWholeOrNothing(t *testing.T) {
 		rich.CustomerID, rich.RemindBefore = "Ünï", []order.Reminder{{Label: "5m", Before: 5 * time.Minute}}
 		rich.Content = order.Content{Items: order.Items{{SKU: "?", Name: "\x00'\\", Quantity: 1}}, Metadata: `{"n":1.10}`}
 		source.commit(rich, order.Cancel{ID: "o001"}, order.Pay{ID: "o001", PaymentID: "late"})
-		source.round(claiming(1), "o001")
+		source.round(assigning(1), "o001")
 		source.must(source.SetPaused(t.Context(), true))
 		copyInto := func(progress func(store.CopyProgress)) error {
 			return instanceOn(t, database).CopyFrom(t.Context(), source.Store, progress)
@@ -224,7 +225,7 @@ func TestACopyFromSQLiteIsWholeOrNothing(t *testing.T) {
 			must := func(value any, err error) any { f.must(err); return value }
 			return []any{
 				must(f.Feed(ctx, order.FeedQuery{Limit: 2000})), must(f.Orders(ctx, order.OrderQuery{Paging: all})),
-				must(f.Payments(ctx, order.PaymentQuery{Paging: all})), must(f.Deliveries(ctx, order.DeliveryQuery{Paging: all})),
+				must(f.Payments(ctx, order.PaymentQuery{Paging: all})), must(f.Deliveries(ctx, notify.DeliveryQuery{Paging: all})),
 				must(f.Timers(ctx, rich.ID)), must(f.Counts(ctx)), f.Secret("checkout"), f.commit(rich)[0].Refusal,
 			}
 		}

@@ -46,7 +46,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 
 func (s *Store) loadDeployment(ctx context.Context) error {
 	fresh := deploymentRow{ID: 1, Name: strings.ToLower(rand.Text()[:8]), Secret: rand.Text() + rand.Text()}
-	db := s.db.Patient.WithContext(ctx)
+	db := s.db.NoTimeout.WithContext(ctx)
 	// This also sets the clock.
 	if _, _, err := s.readControl(db); err != nil {
 		return err

@@ -94,7 +94,7 @@ func (s *Store) tallyActivity(tx *gorm.DB, events []*order.Event) error {
 			counts[activityKey{Minute: periodOf(e.At), Kind: string(e.Type)}]++
 		}
 		if e.Type == order.OrderClosed && e.Order.CloseReason == order.TimedOut {
-			counts[activityKey{periodOf(e.At), kindLate, order.LatenessBound(int64(e.At - e.Order.ClosesAt))}]++
+			counts[activityKey{periodOf(e.At), kindLate, latenessBound(int64(e.At - e.Order.ClosesAt))}]++
 		}
 	}
 	if len(counts) == 0 {
@@ -118,7 +118,7 @@ func (s *Store) addingTo(tx *gorm.DB, table string, columns ...string) *gorm.DB 
 	for i, column := range columns {
 		sums[i] = clause.Assignment{Column: clause.Column{Name: column}, Value: gorm.Expr(table + "." + column + " + " + s.db.Proposed(column))}
 	}
-	return tx.Clauses(clause.OnConflict{Columns: tallyKeys[table], DoUpdates: sums}).Session(&gorm.Session{})
+	return tx.Clauses(clause.OnConflict{Columns: tallyKeys[table], DoUpdates: sums})
 }
 
 var tallyKeys = map[string][]clause.Column{

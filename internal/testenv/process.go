@@ -63,7 +63,7 @@ func startServer(cmd *exec.Cmd, logPath, ready string) (exited <-chan struct{}, 
 
 // awaitReady reads the server's own log: a probe might be answered by whoever won a race for the port.
 func awaitReady(logPath, ready string, exited <-chan struct{}) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(waitLimit)
 	for {
 		gone := false
 		select {
@@ -82,7 +82,7 @@ func awaitReady(logPath, ready string, exited <-chan struct{}) error {
 		case bytes.Contains(output, []byte(ready)):
 			return nil
 		case time.Now().After(deadline):
-			return fmt.Errorf("not ready after %s:\n%s", patience, output)
+			return fmt.Errorf("not ready after %s:\n%s", waitLimit, output)
 		}
 	}
 }

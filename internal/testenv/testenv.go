@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// patience is long enough for a heavily loaded machine; a passing test never waits it out.
-const patience = 60 * time.Second
+// waitLimit is long enough for a heavily loaded machine; a passing test never waits it out.
+const waitLimit = 60 * time.Second
 
 // FreePort returns a loopback TCP port that was free a moment ago.
 // Another process may take it first, so whoever binds it should be ready to retry.
@@ -60,10 +60,10 @@ func missing(t testing.TB, what, debianPackage string) {
 // Eventually polls cond until it holds, and fails the test if it has not after a minute.
 func Eventually(t testing.TB, what string, cond func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(waitLimit)
 	for pause := time.Millisecond; !cond(); pause = min(2*pause, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s in vain for: %s", patience, what)
+			t.Fatalf("waited %s in vain for: %s", waitLimit, what)
 		}
 		time.Sleep(pause)
 	}

@@ -5,14 +5,14 @@ import (
 	"net/http"
 	"time"
 
-	"lapse/internal/input"
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
 // Deliveries is the record of webhooks.
 type Deliveries interface {
-	Deliveries(ctx context.Context, query order.DeliveryQuery) (order.Page[order.Delivery], error)
-	ReplayDelivery(ctx context.Context, eventID string) (order.Delivery, error)
+	Deliveries(ctx context.Context, query notify.DeliveryQuery) (order.Page[notify.Delivery], error)
+	ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error)
 	ReplayFailedDeliveries(ctx context.Context) (int64, error)
 }
 
@@ -21,7 +21,7 @@ type replayResult struct {
 }
 
 func (a *api) listDeliveries(ctx context.Context, r request) error {
-	query, err := input.DeliveryQuery(r.fields)
+	query, err := notify.ReadDeliveryQuery(r.fields)
 	if err != nil {
 		return err
 	}

@@ -7,13 +7,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 	"lapse/internal/web"
 )
 
-var failedDelivery = order.Delivery{
-	EventID: "evt_7_1", EventType: order.OrderClosed, OrderID: "A", Status: order.DeliveryFailed, CreatedAt: order.TimeOf(start),
-	Attempts: []order.Attempt{
+var failedDelivery = notify.Delivery{
+	EventID: "evt_7_1", EventType: order.OrderClosed, OrderID: "A", Status: notify.DeliveryFailed, CreatedAt: order.TimeOf(start),
+	Attempts: []notify.Attempt{
 		{At: order.TimeOf(start), Error: "connection refused"},
 		{At: order.TimeOf(start), Status: new(500), Error: "oops", DurationMS: 3},
 	},
@@ -22,10 +23,10 @@ var failedDelivery = order.Delivery{
 // deliveries holds failedDelivery, and notes what it is asked.
 type deliveries struct {
 	mu      sync.Mutex
-	queries []order.DeliveryQuery
+	queries []notify.DeliveryQuery
 }
 
-func (d *deliveries) Deliveries(_ context.Context, query order.DeliveryQuery) (page order.Page[order.Delivery], err error) {
+func (d *deliveries) Deliveries(_ context.Context, query notify.DeliveryQuery) (page order.Page[notify.Delivery], err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.queries = append(d.queries, query); query.Status == failedDelivery.Status {
@@ -34,12 +35,12 @@ func (d *deliveries) Deliveries(_ context.Context, query order.DeliveryQuery) (p
 	return page, nil
 }
 
-func (*deliveries) ReplayDelivery(_ context.Context, eventID string) (order.Delivery, error) {
+func (*deliveries) ReplayDelivery(_ context.Context, eventID string) (notify.Delivery, error) {
 	if eventID != failedDelivery.EventID {
-		return order.Delivery{}, &order.Refusal{Code: order.CodeDeliveryNotFound, Message: "No such delivery."}
+		return notify.Delivery{}, &order.Refusal{Code: order.CodeDeliveryNotFound, Message: "No such delivery."}
 	}
 	replayed := failedDelivery
-	replayed.Status, replayed.NextAttemptAt = order.DeliveryPending, order.TimeOf(start)
+	replayed.Status, replayed.NextAttemptAt = notify.DeliveryPending, order.TimeOf(start)
 	return replayed, nil
 }
 
@@ -62,8 +63,8 @@ func TestDeliveries(t *testing.T) {
 	)
 	record.mu.Lock()
 	defer record.mu.Unlock()
-	if diff := cmp.Diff([]order.DeliveryQuery{
-		{Status: order.DeliveryFailed, Paging: order.Paging{Limit: 100}},
+	if diff := cmp.Diff([]notify.DeliveryQuery{
+		{Status: notify.DeliveryFailed, Paging: order.Paging{Limit: 100}},
 		{OrderID: "INV/7", Paging: order.Paging{After: cursor, Limit: 2}},
 	}, record.queries); diff != "" {
 		t.Error(diff)

@@ -54,7 +54,7 @@ func serve(t *testing.T, options ...option) *lapse {
 	l := &lapse{t: t}
 	l.store = storetest.OpenAt(t, func() time.Time { return start.Add(time.Duration(l.elapsed.Load())) })
 	service := order.NewService(order.Config{
-		Store: l.store, Policy: order.Policy{DefaultTimeout: 30 * time.Minute},
+		Store: l.store, Settings: order.Settings{DefaultTimeout: 30 * time.Minute},
 		Committed: func(_ []order.Entry, events []*order.Event) {
 			for _, event := range events {
 				l.config.Feed.Advance(event.Position)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -16,6 +17,8 @@ import (
 const (
 	requestIDHeader   = "X-Request-Id"
 	maxRequestIDBytes = 128
+	// takenOverKey marks a request whose connection a stream has. The stream then reports its status.
+	takenOverKey = "taken over"
 )
 
 // frame is around every request: it sets the headers that all replies share,
@@ -26,13 +29,12 @@ func (a *api) frame(c *gin.Context) {
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
 
-	defer func(start time.Time) {
-		took := time.Since(start)
-		a.Metrics.ObserveRequest(c.Request.Method, c.FullPath(), c.Writer.Status(), took)
-		if a.Log.Enabled(c.Request.Context(), slog.LevelDebug) {
-			a.requestLog(c).Debug("request", "status", c.Writer.Status(), "took", took)
+	exchange := a.beginExchange(c)
+	defer func() {
+		if !c.GetBool(takenOverKey) {
+			exchange.answered(c.Writer.Status())
 		}
-	}(time.Now())
+	}()
 	defer func() {
 		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it the same way
 			panic(cause)
@@ -52,7 +54,28 @@ func requestID(incoming string) string {
 	return "req_" + strconv.FormatUint(rand.Uint64(), 36)
 }
 
-// requestLog names the route rather than the path, which may hold what is private.
-func (a *api) requestLog(c *gin.Context) *slog.Logger {
-	return a.Log.With("request_id", c.Writer.Header().Get(requestIDHeader), "method", c.Request.Method, "route", c.FullPath())
+// exchange is what logs and metrics say of a request. It names the route rather than
+// the path, which may hold what is private.
+type exchange struct {
+	api               *api
+	id, method, route string
+	began             time.Time
 }
+
+func (a *api) beginExchange(c *gin.Context) exchange {
+	return exchange{a, c.Writer.Header().Get(requestIDHeader), c.Request.Method, c.FullPath(), time.Now()}
+}
+
+func (e exchange) log() *slog.Logger {
+	return e.api.Log.With("request_id", e.id, "method", e.method, "route", e.route)
+}
+
+func (e exchange) answered(status int) {
+	took := time.Since(e.began)
+	e.api.Metrics.ObserveRequest(e.method, e.route, status, took)
+	if e.api.Log.Enabled(context.Background(), slog.LevelDebug) {
+		e.log().Debug("request", "status", status, "took", took)
+	}
+}
+
+func (a *api) requestLog(c *gin.Context) *slog.Logger { return a.beginExchange(c).log() }

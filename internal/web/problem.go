@@ -70,7 +70,7 @@ func problemFor(err error) *problem {
 		return p
 	}
 	if malformed, ok := errors.AsType[*input.MalformedError](err); ok {
-		return newProblem(http.StatusBadRequest, "malformed_json", malformed.Message)
+		return newProblem(http.StatusBadRequest, "malformed_json", malformed.Error())
 	}
 	if refusal, ok := errors.AsType[*order.Refusal](err); ok {
 		p := newProblem(refusalStatus(refusal.Code), refusal.Code, refusal.Message)
@@ -87,8 +87,8 @@ func problemFor(err error) *problem {
 		}
 		return p
 	}
-	for _, passing := range []error{order.ErrUnavailable, order.ErrContention, context.DeadlineExceeded, context.Canceled} {
-		if errors.Is(err, passing) {
+	for _, transient := range []error{order.ErrUnavailable, order.ErrContention, context.DeadlineExceeded, context.Canceled} {
+		if errors.Is(err, transient) {
 			return errOutage
 		}
 	}

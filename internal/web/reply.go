@@ -1,11 +1,9 @@
 package web
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"sync"
 
 	"github.com/gin-gonic/gin"
 
@@ -21,30 +19,11 @@ func reply[T any](r request, status int, body T) error { return send(r.gin, stat
 
 // replyOrder answers with an order, and with its checkout token unless that is empty.
 func replyOrder(r request, status int, o *order.Order, token string) error {
-	buffers := replyBuffers.Get().(*replyBuffer)
-	defer replyBuffers.Put(buffers)
-	text, err := o.AppendJSON(buffers.plain[:0])
-	if err != nil {
-		return fmt.Errorf("encode the reply: %w", err)
-	}
-	if token != "" { // base64url, so it needs no escapes
-		text = fmt.Appendf(text[:len(text)-len("}")], `,"checkout_token":"%s"}`, token)
-	}
-	buffers.plain = text
-	// As in every other reply, a shop's text is then safe even if it is pasted into a page.
-	buffers.escaped.Reset()
-	json.HTMLEscape(&buffers.escaped, text)
-	buffers.escaped.WriteByte('\n')
-	r.gin.Data(status, jsonType, buffers.escaped.Bytes())
-	return nil
+	return reply(r, status, struct {
+		*order.Order
+		CheckoutToken string `json:"checkout_token,omitempty"`
+	}{o, token})
 }
-
-type replyBuffer struct {
-	plain   []byte
-	escaped bytes.Buffer
-}
-
-var replyBuffers = sync.Pool{New: func() any { return new(replyBuffer) }}
 
 // replyPage answers with what a list's query returned.
 func replyPage[T any](r request, page order.Page[T], err error) error {

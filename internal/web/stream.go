@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"runtime/debug"
@@ -31,16 +30,17 @@ const (
 // stream sends one buyer's view as server-sent events. It takes the connection
 // over from net/http, whose buffers and grown stack would triple its cost.
 type stream struct {
-	api    *api
-	ticket checkout.Ticket
-	conn   net.Conn
+	api      *api
+	ticket   checkout.Ticket
+	conn     net.Conn
+	exchange exchange
 }
 
 func (a *api) streamCheckout(ctx context.Context, r request, ticket checkout.Ticket) error {
 	if err := a.streams.take(ticket.OrderID); err != nil {
 		return err
 	}
-	s := &stream{api: a, ticket: ticket}
+	s := &stream{api: a, ticket: ticket, exchange: a.beginExchange(r.gin)}
 	if r.gin.Request.Method == http.MethodHead {
 		defer a.streams.release(ticket.OrderID)
 		if _, err := s.read(ctx); err != nil {
@@ -57,6 +57,7 @@ func (a *api) streamCheckout(ctx context.Context, r request, ticket checkout.Tic
 		return fmt.Errorf("take over the connection: %w", err)
 	}
 	s.conn = conn
+	r.gin.Set(takenOverKey, true)
 	go s.run(r.gin.Writer.Header().Clone())
 	return nil
 }
@@ -75,6 +76,7 @@ func (s *stream) run(header http.Header) {
 		s.refuse(ctx, header, err)
 		return
 	}
+	s.exchange.answered(http.StatusOK)
 	header.Set("Content-Type", streamType)
 	header.Set("X-Accel-Buffering", "no")
 	if s.write(replyHead(http.StatusOK, header)) != nil {
@@ -92,8 +94,8 @@ func (s *stream) run(header http.Header) {
 
 // refuse is [api.fail] for a connection that net/http no longer has.
 func (s *stream) refuse(ctx context.Context, header http.Header, err error) {
-	log := func() *slog.Logger { return s.api.Log.With("request_id", header.Get(requestIDHeader)) }
-	p := s.api.report(ctx, header, log, err)
+	p := s.api.report(ctx, header, s.exchange.log, err)
+	s.exchange.answered(p.Status)
 	header.Set("Content-Type", problemType)
 	if body, err := json.Marshal(p); err == nil {
 		// The connection closes next, whether or not this arrives.

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -160,6 +163,20 @@ func TestStreamThatCannotStart(t *testing.T) {
 			t.Errorf("%s: the reply is %s and the log is:\n%s", id, got.body, l.log.String())
 		}
 	}
+	l.expectStreamsCounted(map[int]int{500: 2, 503: 1})
+}
+
+// expectStreamsCounted checks /metrics for the GETs of streams, by status.
+func (l *lapse) expectStreamsCounted(want map[int]int) {
+	l.t.Helper()
+	got, series := map[int]int{}, regexp.MustCompile(`(?m)^lapse_http_requests_total\{code="(\d+)",method="GET",route=".*/stream"\} (\d+)$`)
+	for _, match := range series.FindAllStringSubmatch(string(l.call(get("/metrics", nil)).body), -1) {
+		status, _ := strconv.Atoi(match[1])
+		got[status], _ = strconv.Atoi(match[2])
+	}
+	if !maps.Equal(got, want) {
+		l.t.Errorf("/metrics counts %v, want %v", got, want)
+	}
 }
 
 func TestStreamCaps(t *testing.T) {
@@ -177,6 +194,7 @@ func TestStreamCaps(t *testing.T) {
 	l.run(refused("GET "+a+"/stream", "", 503, "too_many_streams"))
 	l.listen(b)
 	l.run(refused("GET "+b+"/stream", "", 503, "too_many_streams"), get(b, nil))
+	l.expectStreamsCounted(map[int]int{200: 21, 404: 1, 503: 2})
 
 	last.body.Close()
 	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {

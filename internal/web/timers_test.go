@@ -67,7 +67,9 @@ func TestBadTimers(t *testing.T) {
 	for n := range order.MaxTimers {
 		l.call(setTimer(fmt.Sprint(n), `{"after":"1m"}`, nil))
 	}
-	l.run(refused(put, `{"after":"1m"}`, 409, "too_many_timers"), setTimer("0", sized(8<<10), nil))
+	l.do(order.Patch{ID: "A", Items: &order.Items{{SKU: "tea", Quantity: 1}}, Metadata: new(order.Object(`{"a":1}`)), Actor: order.ByAPI})
+	oneTooMany := step{call: put, body: `{"after":"1m"}`, status: 409, shows: shows{"code": "too_many_timers", "order.items.0.sku": "tea", "order.metadata.a": "1"}}
+	l.run(oneTooMany, setTimer("0", sized(8<<10), nil))
 }
 
 func TestReminders(t *testing.T) {
@@ -83,7 +85,9 @@ func TestReminders(t *testing.T) {
 		step{call: "POST /v1/orders", body: create("A", `"remind_before":["60m","5m","10m"]`).body, status: 200},
 		refused("POST /v1/orders", create("A").body, 409, "order_exists"),
 	)
-	l.advance(26 * time.Minute)
-	l.do(order.FireTimers{ID: "A"})
+	for _, wait := range []time.Duration{21 * time.Minute, 5 * time.Minute} {
+		l.advance(wait)
+		l.do(order.FireTimers{ID: "A"})
+	}
 	l.run(get("/v1/events?type=order.reminder", shows{"data.*.data.reminder.before": "10m PT5M"}))
 }

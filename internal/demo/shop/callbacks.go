@@ -111,7 +111,7 @@ func (s *Shop) ServeCheck(w http.ResponseWriter, r *http.Request) {
 }
 
 // accept reads a call if Lapse signed it and it is about one of this shop's
-// orders. Refusing the rest keeps them open, and their webhooks owed.
+// orders. Refusing the rest keeps them open, and their webhooks undelivered.
 func (s *Shop) accept(w http.ResponseWriter, r *http.Request) (e event, ok bool) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	switch {

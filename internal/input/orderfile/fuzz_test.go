@@ -81,7 +81,7 @@ func FuzzLocalTimes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seconds uint32) {
 		moment := time.Unix(int64(seconds), 0).UTC()
 		got, err := (&Options{Zone: zone}).instant(moment.In(zone).Format(time.DateTime))
-		if got != moment.Format(time.RFC3339) && !strings.Contains(fmt.Sprint(err), "happens twice") {
+		if !got.Equal(moment) && !strings.Contains(fmt.Sprint(err), "happens twice") {
 			t.Errorf("%s came back as %s (%v)", moment, got, err)
 		}
 	})

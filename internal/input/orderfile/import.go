@@ -30,7 +30,7 @@ func Import(ctx context.Context, orders *order.Service, body io.Reader, options 
 	}
 	run := orders.DoAll
 	if options.DryRun {
-		run = orders.Rehearse
+		run = orders.DryRun
 	}
 
 	report := Report{DryRun: options.DryRun, Errors: []LineError{}}

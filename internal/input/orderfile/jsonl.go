@@ -41,8 +41,8 @@ func (r *jsonReader) parse(l line) row {
 		text = strings.ToValidUTF8(text, "\uFFFD") // harmless under a key that is ignored
 	}
 	object, err := input.ReadJSON([]byte(text))
-	if err != nil {
-		found.fault = errors.New(strings.TrimSuffix(strings.Replace(err.Error(), "The body", "the line", 1), "."))
+	if malformed, ok := errors.AsType[*input.MalformedError](err); ok {
+		found.fault = errors.New("the line " + malformed.Fault)
 		return found
 	}
 	names := make([]string, 0, len(r.layout.columns))

@@ -43,7 +43,7 @@ func (l layout) addIgnored(ignored []string) []string {
 	return ignored
 }
 
-// These match a name's key. What such a column means is too unsure to read it, and too grave to pass over.
+// These match a name's key. These columns may mean a payment or a deadline, so the user must map or ignore them.
 var (
 	aboutPayment = regexp.MustCompile(`(?:^|[^n]|[^u]n)pa(?:id|yed)|^(?:is)?unpaid$|^(?:has|is|gmt)pay(?:ment)?$|(?:date|time)(?:of)?pay(?:ment)?(?:utc|gmt)?$|` +
 		`pay(?:ment)?(?:(?:at|on|ts|dt|time)(?:utc|gmt|local|ms)?$|date|timestamp|flag|received|success|complete|confirmed)|` +

@@ -114,7 +114,9 @@ func (o *Options) add(fields *input.Fields, field string, c cell, currency strin
 	case "amount":
 		text, err = o.minorUnits(c, currency)
 	case "created_at", "expires_at":
-		text, err = o.instant(text)
+		moment, err := o.instant(text)
+		fields.AddTime(field, moment)
+		return err
 	case "payment_check":
 		if yes, known := readFlag(text); known {
 			text = fmt.Sprint(yes)

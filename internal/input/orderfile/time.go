@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"lapse/internal/input"
 )
 
 // DateStyle settles the times that a file alone cannot.
@@ -27,17 +29,18 @@ var (
 	numericDate   = regexp.MustCompile(`^(\d{1,4})[-/.年](\d\d?)[-/.月](\d{1,4})日?$`)
 	offsetPattern = regexp.MustCompile(`^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 
+	errNoSuchTime = errors.New("names a day or a time of day that does not exist")
+
 	namedMonthLayouts = []string{"2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006"}
 )
 
-// instant rewrites a file's time in RFC 3339.
-func (o *Options) instant(text string) (string, error) {
+// instant reads a time as a file writes it.
+func (o *Options) instant(text string) (time.Time, error) {
 	if len(text) > maxTimeBytes {
-		return "", errors.New("is not a time" + goodTime)
+		return time.Time{}, errors.New("is not a time" + goodTime)
 	}
-	// time.Parse also lets through a one-digit hour and a decimal comma, which RFC 3339 does not have.
-	if _, err := time.Parse(time.RFC3339, text); err == nil && text[len("2006-01-02T15")] == ':' && !strings.Contains(text, ",") {
-		return text, nil
+	if moment, err := input.ParseTime(text); err == nil && text[len(time.DateOnly)] == 'T' {
+		return moment, nil
 	}
 	parts := dateThenClock.FindStringSubmatch(text)
 	if parts == nil {
@@ -45,75 +48,79 @@ func (o *Options) instant(text string) (string, error) {
 	}
 	date, err := o.date(parts[1])
 	if err != nil {
-		return "", err
+		return time.Time{}, err
 	}
 	hour := number(parts[2])
 	if half := strings.ToLower(parts[6]); half != "" {
 		if hour < 1 || hour > 12 {
-			return "", errors.New("has an hour that does not go with AM or PM")
+			return time.Time{}, errors.New("has an hour that does not go with AM or PM")
 		}
 		if hour %= 12; half == "pm" {
 			hour += 12
 		}
 	}
-	wall, err := time.Parse(time.DateTime, fmt.Sprintf("%s %02d:%s:%s%s", date, hour, parts[3], cmp.Or(parts[4], "00"), parts[5]))
+	clock, err := time.Parse(time.TimeOnly, fmt.Sprintf("%02d:%s:%s%s", hour, parts[3], cmp.Or(parts[4], "00"), parts[5]))
 	if err != nil {
-		return "", errors.New("names a day or a time of day that does not exist")
+		return time.Time{}, errNoSuchTime
 	}
+	wall := date.Add(clock.Sub(clock.Truncate(24 * time.Hour)))
 	zone := o.Zone
 	if parts[7] != "" {
 		var known bool
 		if zone, known = fixedZone(parts[7]); !known {
-			return "", errors.New("has a zone that is neither UTC nor an offset such as +08:00")
+			return time.Time{}, errors.New("has a zone that is neither UTC nor an offset such as +08:00")
 		}
 	} else if zone == nil {
-		return "", errors.New("has no time zone; name the file's with the option timezone, such as Asia/Shanghai")
+		return time.Time{}, errors.New("has no time zone; name the file's with the option timezone, such as Asia/Shanghai")
 	}
-	moment, err := inZone(wall, zone)
-	return moment.Format(time.RFC3339Nano), err
+	return inZone(wall, zone)
 }
 
-func (o *Options) withoutClock(text string) (string, error) {
+func (o *Options) withoutClock(text string) (time.Time, error) {
 	count, err := strconv.ParseInt(text, 10, 64)
 	switch {
 	case err == nil && o.Dates == UnixTime && len(text) == 10:
-		return time.Unix(count, 0).UTC().Format(time.RFC3339), nil
+		return time.Unix(count, 0), nil
 	case err == nil && o.Dates == UnixTime && len(text) == 13:
-		return time.UnixMilli(count).UTC().Format(time.RFC3339Nano), nil
+		return time.UnixMilli(count), nil
 	case strings.Trim(text, "0123456789.,") == "" && !numericDate.MatchString(text):
-		return "", errors.New("is a bare number; for Unix seconds or milliseconds set the option dates to unix, and in a spreadsheet format the column as a time")
+		return time.Time{}, errors.New("is a bare number; for Unix seconds or milliseconds set the option dates to unix, and in a spreadsheet format the column as a time")
 	}
 	if _, err := o.date(text); err != nil {
-		return "", err
+		return time.Time{}, err
 	}
-	return "", errors.New("has no time of day" + goodTime)
+	return time.Time{}, errors.New("has no time of day" + goodTime)
 }
 
-// date rewrites a date as 2006-01-02. Even 25/12/2030 needs the option: taking
+// date reads a day, as its midnight in UTC. Even 25/12/2030 needs the option: taking
 // it would import some of a file's days and refuse the others.
-func (o *Options) date(text string) (string, error) {
+func (o *Options) date(text string) (time.Time, error) {
 	parts := numericDate.FindStringSubmatch(text)
 	if parts == nil {
 		for _, layout := range namedMonthLayouts {
 			if day, err := time.Parse(layout, text); err == nil {
-				return day.Format(time.DateOnly), nil
+				return day, nil
 			}
 		}
-		return "", errors.New("is not a time" + goodTime)
+		return time.Time{}, errors.New("is not a time" + goodTime)
 	}
 	year, month, day := parts[1], parts[2], parts[3]
 	switch {
 	case len(year) == 4:
 	case len(day) != 4:
-		return "", errors.New("has no four-digit year" + goodTime)
+		return time.Time{}, errors.New("has no four-digit year" + goodTime)
 	case o.Dates == DayFirst:
 		year, day = day, year
 	case o.Dates == MonthFirst:
 		year, month, day = day, year, month
 	default:
-		return "", errors.New("is in a form that puts the day first in some countries and the month in others; set the option dates to dmy or mdy")
+		return time.Time{}, errors.New("is in a form that puts the day first in some countries and the month in others; set the option dates to dmy or mdy")
 	}
-	return fmt.Sprintf("%s-%02d-%02d", year, number(month), number(day)), nil
+	date, err := time.Parse(time.DateOnly, fmt.Sprintf("%s-%02d-%02d", year, number(month), number(day)))
+	if err != nil {
+		return time.Time{}, errNoSuchTime
+	}
+	return date, nil
 }
 
 // inZone finds the one instant at which the zone's clocks show wall. time.Date would pick one silently.

@@ -27,7 +27,7 @@ func TestTwoInstances(t *testing.T) {
 	db := storetest.Open(t)
 	here, there := start(t, db, 0), start(t, db, 5*time.Millisecond)
 	orders := order.NewService(order.Config{
-		Store: db, Policy: order.Policy{DefaultTimeout: time.Hour},
+		Store: db, Settings: order.Settings{DefaultTimeout: time.Hour},
 		Committed: func(_ []order.Entry, events []*order.Event) { here.Advance(events[len(events)-1].Position) },
 	})
 	t.Cleanup(orders.Stop)

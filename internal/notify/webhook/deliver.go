@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"lapse/internal/order"
+	"lapse/internal/notify"
 )
 
 const (
@@ -17,74 +17,82 @@ const (
 	deliveryLease = deliveryTimeout + 5*time.Second
 )
 
-// call is one claimed delivery's turn with a worker.
+// call is one assigned delivery's turn with a worker.
 type call struct {
-	claim order.DeliveryClaim
-	probe bool
-
-	result order.DeliveryResult
-	// posted is true if the result says something about the endpoint.
-	posted      bool
-	unreachable bool
-	// rejected is true if the answer judged this one event.
-	rejected bool
+	assignment notify.Assignment
+	result     notify.DeliveryResult
+	endpoint   endpointState
 }
 
-// deliver fills in the call's outcome. If ctx ends first, the claim is released.
+// endpointState is what a call has shown of the endpoint.
+type endpointState int
+
+const (
+	endpointUnknown endpointState = iota // nothing was sent
+	endpointAlive                        // it accepted the event, or rejected just this one
+	endpointFailing                      // it or the event is at fault
+	endpointUnreachable
+)
+
+// deliver fills in the call's outcome. If ctx ends first, the assignment is handed back.
 func (d *Dispatcher) deliver(ctx context.Context, c *call) {
-	claim, result := &c.claim, &c.result
-	*result = order.DeliveryResult{Position: claim.Position, Token: claim.Token, RetryPlan: claim.RetryPlan}
-	if claim.Stale {
-		result.Status = order.DeliverySkipped
+	assignment, result := &c.assignment, &c.result
+	*result = notify.DeliveryResult{Position: assignment.Position, Token: assignment.Token, RetryPlan: assignment.RetryPlan}
+	if assignment.Stale {
+		result.Status = notify.DeliverySkipped
 		return
 	}
-	attempt := order.Attempt{At: d.config.Outbox.Now()}
-	body, err := bodyOf(claim)
+	attempt := notify.Attempt{At: d.config.Outbox.Now()}
+	body, err := bodyOf(assignment)
 	if err != nil {
 		// Waiting will not mend it. It can be replayed once it is mended.
 		attempt.Error = "cannot read the event: " + err.Error()
-		result.Status, result.Attempt = order.DeliveryFailed, &attempt
+		result.Status, result.Attempt = notify.DeliveryFailed, &attempt
 		return
 	}
 
 	limited, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
 	started := time.Now()
-	reply, err := d.config.Endpoint.Post(limited, claim.Event.ID(), body)
+	reply, err := d.config.Endpoint.Post(limited, assignment.Event.ID(), body)
 	attempt.DurationMS = time.Since(started).Milliseconds()
 	if err != nil && ctx.Err() != nil {
-		result.Status, result.Due = order.DeliveryPending, claim.WasDue
+		result.Status, result.Due = notify.DeliveryPending, assignment.WasDue
 		return
 	}
 
-	c.posted, result.Attempt = true, &attempt
+	c.endpoint, result.Attempt = endpointFailing, &attempt
 	if reply.Status != 0 {
 		attempt.Status = &reply.Status
 	}
 	switch {
 	case reply.Status >= http.StatusOK && reply.Status < http.StatusMultipleChoices:
-		result.Status = order.DeliveryDelivered
+		result.Status, c.endpoint = notify.DeliveryDelivered, endpointAlive
 		return
 	case err != nil && limited.Err() != nil:
 		attempt.Error = "no answer within " + deliveryTimeout.String()
+	case isDialError(err):
+		attempt.Error, c.endpoint = err.Error(), endpointUnreachable
 	case err != nil:
-		attempt.Error, c.unreachable = err.Error(), isDialError(err)
+		attempt.Error = err.Error()
+	case isRejection(reply.Status):
+		attempt.Error, c.endpoint = reply.Problem(), endpointAlive
 	default:
-		attempt.Error, c.rejected = reply.Problem(), isRejection(reply.Status)
+		attempt.Error = reply.Problem()
 	}
 	now := d.config.Outbox.Now()
-	plan, retry := schedule(d.config.Retries).afterFailure(claim.RetryPlan, attempt.At, now, retryAfter(reply.Header, now))
-	result.Status, result.RetryPlan = order.DeliveryFailed, plan
+	plan, retry := schedule(d.config.Retries).afterFailure(assignment.RetryPlan, attempt.At, now, retryAfter(reply.Header, now))
+	result.Status, result.RetryPlan = notify.DeliveryFailed, plan
 	if retry {
-		result.Status, result.Due = order.DeliveryPending, max(plan.RetryAt, plan.NotBefore)
+		result.Status, result.Due = notify.DeliveryPending, max(plan.RetryAt, plan.NotBefore)
 	}
 }
 
-func bodyOf(claim *order.DeliveryClaim) ([]byte, error) {
-	if claim.Unreadable != nil {
-		return nil, claim.Unreadable
+func bodyOf(assignment *notify.Assignment) ([]byte, error) {
+	if assignment.Unreadable != nil {
+		return nil, assignment.Unreadable
 	}
-	return json.Marshal(claim.Event)
+	return json.Marshal(assignment.Event)
 }
 
 // isRejection is true for a status about the event itself. 401, 403, 404 and

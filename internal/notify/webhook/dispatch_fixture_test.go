@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/notify/feed"
 	"lapse/internal/order"
 	"lapse/internal/store"
@@ -54,7 +55,7 @@ type rig struct {
 	log      strings.Builder
 }
 
-// newRig owes the shop the given types of event, or else order.created.
+// newRig sends the shop the given types of event, or else order.created.
 func newRig(t *testing.T, answer answer, types ...order.EventType) *rig {
 	r := &rig{T: t, answer: answer}
 	r.db = storetest.OpenAt(t, func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) })
@@ -63,7 +64,7 @@ func newRig(t *testing.T, answer answer, types ...order.EventType) *rig {
 		types = []order.EventType{order.OrderCreated}
 	}
 	r.orders = order.NewService(order.Config{
-		Store: r.db, Policy: order.Policy{DefaultTimeout: time.Hour, Notify: types},
+		Store: r.db, Settings: order.Settings{DefaultTimeout: time.Hour, Notify: types},
 		Committed: func(_ []order.Entry, events []*order.Event) {
 			for _, event := range events {
 				r.feed.Advance(event.Position)
@@ -187,10 +188,10 @@ func (r *rig) awaitCounts(backlog, failed int64) {
 }
 
 // awaitAttempts returns an order's delivery once it has at least n attempts.
-func (r *rig) awaitAttempts(orderID string, n int) (delivery order.Delivery) {
+func (r *rig) awaitAttempts(orderID string, n int) (delivery notify.Delivery) {
 	r.Helper()
 	r.eventually(fmt.Sprintf("attempt %d of %s", n, orderID), func() bool {
-		page, err := r.db.Deliveries(r.Context(), order.DeliveryQuery{OrderID: orderID, Paging: order.Paging{Limit: 1}})
+		page, err := r.db.Deliveries(r.Context(), notify.DeliveryQuery{OrderID: orderID, Paging: order.Paging{Limit: 1}})
 		if r.must(err); len(page.Data) == 0 {
 			return false
 		}

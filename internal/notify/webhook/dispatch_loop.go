@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -18,9 +19,11 @@ const (
 	// stalledRoundGap paces the rounds that only take in events, so that a
 	// receiver which is down or busy costs closing next to nothing.
 	stalledRoundGap = 250 * time.Millisecond
-	roundTimeout    = 10 * time.Second
-	stopGrace       = 2 * time.Second
-	logInterval     = 10 * time.Second
+	// outageGap is the gap between probes from which an open breaker is worth a warning.
+	outageGap    = 100 * time.Millisecond
+	roundTimeout = 10 * time.Second
+	stopGrace    = 2 * time.Second
+	logInterval  = 10 * time.Second
 	// beforeAnyAttempt stands for the start of an outage that an earlier run may have seen.
 	beforeAnyAttempt order.Time = 1
 )
@@ -28,22 +31,23 @@ const (
 // dispatchLoop is the state of a running [Dispatcher]. One goroutine owns it.
 type dispatchLoop struct {
 	*Dispatcher
-	backoff backoff
+	breaker breaker
 
 	finished chan *call
-	// busy counts the calls under way; retrying and freshProbes are among them.
-	busy, retrying, freshProbes int
+	// busy counts the calls under way, and retrying those of them that were tried before.
+	busy, retrying int
 	// unrecorded is kept until a round commits it.
-	unrecorded order.DeliveryRound
+	unrecorded notify.DeliveryRound
 	lastRound  order.Time
 
 	exhausted              int
+	outageLogged           bool
 	exhaustedLog, errorLog rate.Sometimes
 }
 
 func newDispatchLoop(d *Dispatcher) *dispatchLoop {
 	return &dispatchLoop{
-		Dispatcher: d, backoff: newBackoff(d.config.Retries), finished: make(chan *call, d.config.Concurrency),
+		Dispatcher: d, breaker: newBreaker(d.config.Retries), finished: make(chan *call, d.config.Concurrency),
 		exhaustedLog: rate.Sometimes{Interval: logInterval}, errorLog: rate.Sometimes{Interval: logInterval},
 	}
 }
@@ -86,9 +90,7 @@ func (l *dispatchLoop) step(ctx, calls context.Context) (pause time.Duration, er
 	defer cancel()
 	now := l.config.Outbox.Now()
 	round := l.capacity(now)
-	// A round that records or takes in deliveries may leave something new to probe with.
-	backlogChanges := len(l.unrecorded.Results) > 0
-	if !backlogChanges {
+	if len(l.unrecorded.Results) == 0 {
 		outlook, err := l.config.Outbox.DeliveryOutlook(ctx)
 		if err != nil {
 			return 0, err
@@ -96,31 +98,21 @@ func (l *dispatchLoop) step(ctx, calls context.Context) (pause time.Duration, er
 		if next := l.nextRound(outlook, round, now); next > now {
 			return next.Sub(now), nil
 		}
-		backlogChanges = outlook.Owed
 	}
-	probing := l.backoff.failing && round.Workers > 0
-	if probing {
-		found, err := l.config.Outbox.ProbeCandidates(ctx, l.backoff.rotation.after)
-		if err != nil {
-			return 0, err
-		}
-		round = order.DeliveryRound{Probe: l.backoff.rotation.choose(found, round.RetryWorkers > 0), Lease: round.Lease}
-	}
-
 	round.Results, round.OutageBegan = l.unrecorded.Results, l.unrecorded.OutageBegan
-	claims, err := l.config.Outbox.DeliveryRound(ctx, round)
+	assignments, err := l.config.Outbox.DeliveryRound(ctx, round)
 	if err != nil {
 		return 0, err
 	}
-	l.unrecorded, l.lastRound = order.DeliveryRound{}, now
-	if probing && len(claims) > 0 {
-		l.backoff.probed(now)
-	} else if probing && !backlogChanges {
-		// Every delivery looked at is under a Retry-After or with another instance.
-		l.backoff.nextProbe = now.Add(max(l.backoff.gap, stalledRoundGap))
+	l.unrecorded, l.lastRound = notify.DeliveryRound{}, now
+	if round.Probe != nil && len(assignments) > 0 {
+		l.breaker.probed(&assignments[0], now)
+	} else if round.Probe != nil {
+		// Every delivery is under a Retry-After, or is being sent.
+		l.breaker.nextProbe = now.Add(stalledRoundGap)
 	}
-	for i := range claims {
-		l.launch(calls, &call{claim: claims[i], probe: probing})
+	for _, assignment := range assignments {
+		l.launch(calls, &call{assignment: assignment})
 	}
 	return 0, nil
 }
@@ -133,45 +125,35 @@ func (l *dispatchLoop) launch(ctx context.Context, c *call) {
 	}()
 }
 
-// capacity is a round that claims as much as may be sent now.
-func (l *dispatchLoop) capacity(now order.Time) order.DeliveryRound {
-	// Retries get half the workers at most, so those that hang leave room for new events.
-	round := order.DeliveryRound{
-		Workers: l.config.Concurrency - l.busy, RetryWorkers: max(1, l.config.Concurrency/2) - l.retrying, Lease: deliveryLease,
+// capacity is a round that asks for as much as may be sent now.
+func (l *dispatchLoop) capacity(now order.Time) notify.DeliveryRound {
+	switch free := l.config.Concurrency - l.busy; {
+	case !l.breaker.open:
+		// Retries get half the workers at most, so those that hang leave room for new events.
+		return notify.DeliveryRound{Workers: free, RetryWorkers: max(1, l.config.Concurrency/2) - l.retrying, Lease: deliveryLease}
+	case free > 0 && now >= l.breaker.nextProbe:
+		return notify.DeliveryRound{Workers: 1, Probe: new(l.breaker.probe), Lease: deliveryLease}
+	default:
+		return notify.DeliveryRound{}
 	}
-	if !l.backoff.failing {
-		return round
-	}
-	if round.Workers == 0 || l.freshProbes > 0 || now < l.backoff.nextProbe {
-		return order.DeliveryRound{}
-	}
-	// A known-bad event that hangs must not keep a new one from probing.
-	round.Workers, round.RetryWorkers = 1, 1-l.retrying
-	return round
 }
 
 // nextRound is when a round will have something to do, or the next poll.
-func (l *dispatchLoop) nextRound(outlook order.DeliveryOutlook, room order.DeliveryRound, now order.Time) order.Time {
+func (l *dispatchLoop) nextRound(outlook notify.DeliveryOutlook, room notify.DeliveryRound, now order.Time) order.Time {
 	next := now.Add(pollInterval)
-	if l.backoff.failing && l.backoff.nextProbe > now {
-		next = min(next, l.backoff.nextProbe)
+	consider := func(applies bool, at order.Time) {
+		if applies {
+			next = min(next, at)
+		}
 	}
 	if room.Workers == 0 {
-		if outlook.Owed {
-			next = min(next, l.lastRound.Add(stalledRoundGap))
-		}
+		consider(l.breaker.nextProbe > now, l.breaker.nextProbe)
+		consider(outlook.NewEvents, l.lastRound.Add(stalledRoundGap))
 		return next
 	}
-	retries := outlook.Retry != 0 && room.RetryWorkers > 0
-	if outlook.Owed || retries && l.backoff.failing {
-		return now
-	}
-	if retries {
-		next = min(next, outlook.Retry)
-	}
-	if outlook.Fresh != 0 {
-		next = min(next, outlook.Fresh)
-	}
+	consider(outlook.NewEvents || outlook.Retry != 0 && room.Probe != nil, now)
+	consider(outlook.Retry != 0 && room.RetryWorkers > 0, outlook.Retry)
+	consider(outlook.Fresh != 0, outlook.Fresh)
 	return next
 }
 
@@ -183,7 +165,7 @@ func (l *dispatchLoop) wait(ctx context.Context, pause time.Duration, grown <-ch
 		case c := <-l.finished:
 			l.settle(c)
 		case <-l.wake:
-			l.backoff.nextProbe = 0
+			l.breaker.nextProbe = 0
 			return
 		case <-grown:
 			return
@@ -214,11 +196,8 @@ func (l *dispatchLoop) gather(limit time.Duration) {
 }
 
 func (l *dispatchLoop) count(c *call, sign int) {
-	l.busy += sign
-	if c.claim.Tried {
+	if l.busy += sign; c.assignment.Tried {
 		l.retrying += sign
-	} else if c.probe {
-		l.freshProbes += sign
 	}
 }
 
@@ -226,45 +205,46 @@ func (l *dispatchLoop) count(c *call, sign int) {
 func (l *dispatchLoop) settle(c *call) {
 	l.count(c, -1)
 	l.unrecorded.Results = append(l.unrecorded.Results, c.result)
-	now := l.config.Outbox.Now()
-	if c.probe && !c.posted {
-		l.backoff.nextProbe = 0 // nothing was learned
-	}
 	switch {
 	case c.result.Attempt == nil:
-	case c.result.Status == order.DeliveryDelivered:
-		l.settleSuccess(now)
-	default:
-		l.settleFailure(c, now)
-	}
-}
-
-func (l *dispatchLoop) settleSuccess(now order.Time) {
-	if l.succeeded.Add(1) == 1 {
+	case c.result.Status != notify.DeliveryDelivered:
+		l.countFailure(c)
+	case l.succeeded.Add(1) == 1:
 		l.unrecorded.OutageBegan = beforeAnyAttempt
 	}
-	if began := l.backoff.succeeded(now); began != 0 {
+	l.updateBreaker(c, l.config.Outbox.Now())
+}
+
+func (l *dispatchLoop) updateBreaker(c *call, now order.Time) {
+	switch {
+	case c.endpoint == endpointUnknown:
+		l.breaker.nextProbe = 0
+	case c.endpoint == endpointAlive:
+		began := l.breaker.answered()
 		l.unrecorded.OutageBegan = cmp.Or(l.unrecorded.OutageBegan, began)
-		l.config.Log.Info("the webhook endpoint has recovered", "after", now.Sub(began).String())
+		if l.outageLogged {
+			l.outageLogged = false
+			l.config.Log.Info("the webhook endpoint has recovered", "after", now.Sub(began).String())
+		}
+	case c.endpoint == endpointUnreachable || !c.assignment.Tried || l.breaker.open:
+		// A retry that fails by itself says more about its event than about the endpoint.
+		l.breaker.failed(c, now)
+		if l.breaker.open && l.breaker.gap >= min(outageGap, l.breaker.longestGap) && !l.outageLogged {
+			l.outageLogged = true
+			l.config.Log.Warn("the webhook endpoint is failing; events wait until it answers", "error", c.result.Attempt.Error)
+		}
 	}
 }
 
-func (l *dispatchLoop) settleFailure(c *call, now order.Time) {
+func (l *dispatchLoop) countFailure(c *call) {
 	l.failed.Add(1)
-	problem := c.result.Attempt.Error
-	if c.posted {
-		wasFailing := l.backoff.failing
-		l.backoff.failed(c, now)
-		if l.backoff.failing && !wasFailing {
-			l.config.Log.Warn("the webhook endpoint is failing; events wait until it answers", "error", problem)
-		}
+	if c.result.Status != notify.DeliveryFailed {
+		return
 	}
-	if c.result.Status == order.DeliveryFailed {
-		l.exhausted++
-		l.exhaustedLog.Do(func() {
-			l.config.Log.Error("webhooks have failed for good and wait to be replayed",
-				"count", l.exhausted, "order_id", c.claim.Event.Order.ID, "type", c.claim.Event.Type, "error", problem)
-			l.exhausted = 0
-		})
-	}
+	l.exhausted++
+	l.exhaustedLog.Do(func() {
+		l.config.Log.Error("webhooks have failed for good and wait to be replayed",
+			"count", l.exhausted, "order_id", c.assignment.Event.Order.ID, "type", c.assignment.Event.Type, "error", c.result.Attempt.Error)
+		l.exhausted = 0
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/notify/feed"
 	"lapse/internal/order"
 )
@@ -14,9 +15,8 @@ import (
 // Outbox is the stored webhook backlog, which all instances share.
 type Outbox interface {
 	Now() order.Time
-	DeliveryOutlook(ctx context.Context) (order.DeliveryOutlook, error)
-	ProbeCandidates(ctx context.Context, after int64) (order.ProbeCandidates, error)
-	DeliveryRound(ctx context.Context, round order.DeliveryRound) ([]order.DeliveryClaim, error)
+	DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, error)
+	DeliveryRound(ctx context.Context, round notify.DeliveryRound) ([]notify.Assignment, error)
 }
 
 // DispatcherConfig is what a [Dispatcher] works with.
@@ -32,7 +32,7 @@ type DispatcherConfig struct {
 	Log         *slog.Logger
 }
 
-// Dispatcher sends the events that are owed to the shop, at least once each.
+// Dispatcher sends the outbox's events to one endpoint, at least once each.
 type Dispatcher struct {
 	config DispatcherConfig
 

@@ -15,6 +15,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"go.uber.org/goleak"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -56,7 +57,7 @@ func TestAWebhookIsRetriedThenFailedThenReplayed(t *testing.T) {
 	r.create("o", 3)
 	r.awaitCounts(0, 3)
 	failed := r.awaitAttempts("o0", 3)
-	if failed.Status != order.DeliveryFailed || len(failed.Attempts) != 3 || r.logged("failed for good") != 1 || r.logged("is failing") != 0 {
+	if failed.Status != notify.DeliveryFailed || len(failed.Attempts) != 3 || r.logged("failed for good") != 1 || r.logged("is failing") != 0 {
 		t.Fatalf("got %+v and the log\n%s", failed, &r.log)
 	}
 	for i, attempt := range failed.Attempts {
@@ -93,7 +94,7 @@ func TestAWebhookFollowsNoRedirect(t *testing.T) {
 	})
 	r.start(retrying())
 	r.create("o", 1)
-	if got := r.awaitAttempts("o0", 1); got.Status != order.DeliveryFailed || *got.Attempts[0].Status != 307 || len(r.received("")) != 1 {
+	if got := r.awaitAttempts("o0", 1); got.Status != notify.DeliveryFailed || *got.Attempts[0].Status != 307 || len(r.received("")) != 1 {
 		t.Errorf("got %+v after %d requests", got, len(r.received("")))
 	}
 }
@@ -165,8 +166,12 @@ func TestAFailingEndpointGetsFewAttemptsAndThenItsBacklog(t *testing.T) {
 	r.create("o", 200)
 	started := time.Now()
 	r.start(retrying(time.Hour))
-	r.awaitAttempts("o198", 1) // the fourth probe
-	if got, most := len(r.received("")), leastTolerance+4+int(time.Since(started)/firstProbeGap); got > most {
+	r.awaitAttempts("o194", 1) // the eleventh probe
+	most := failuresToOpen + 4 // and the calls under way
+	for gap, left := firstProbeGap, time.Since(started); left > 0; gap = min(gap*3/2, longestProbeGap) {
+		most, left = most+1, left-gap
+	}
+	if got := len(r.received("")); got > most {
 		t.Errorf("%d requests, want %d at most", got, most)
 	}
 	r.answerFromNow(answerWith(http.StatusOK))
@@ -182,7 +187,7 @@ func TestProbingAnUnreachableEndpointSpendsNoRetry(t *testing.T) {
 	r.must(r.receiver.Listener.Close())
 	r.start(retrying(time.Hour))
 	r.create("o", 1)
-	if got := r.awaitAttempts("o0", 3); got.Status != order.DeliveryPending || got.Attempts[0].Status != nil || got.Attempts[0].Error == "" {
+	if got := r.awaitAttempts("o0", 3); got.Status != notify.DeliveryPending || got.Attempts[0].Status != nil || got.Attempts[0].Error == "" {
 		t.Fatalf("got %+v", got)
 	}
 	listener, err := net.Listen("tcp", r.receiver.Listener.Addr().String())
@@ -201,14 +206,14 @@ func TestEveryDeliveryFailsInTheEndIfTheEndpointStaysBroken(t *testing.T) {
 	r.awaitCounts(0, 20)
 }
 
-func TestStopHandsBackItsClaims(t *testing.T) {
+func TestStopHandsBackItsAssignments(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(_ http.ResponseWriter, request *http.Request, _ string) { <-request.Context().Done() })
 	d := r.start(retrying())
 	r.create("o", 3)
 	r.eventually("three calls", func() bool { return len(r.received("")) == 3 })
 	d.Stop()
-	if got := r.awaitAttempts("o0", 0); got.Status != order.DeliveryPending || len(got.Attempts) != 0 || got.NextAttemptAt > r.db.Now() {
+	if got := r.awaitAttempts("o0", 0); got.Status != notify.DeliveryPending || len(got.Attempts) != 0 || got.NextAttemptAt > r.db.Now() {
 		t.Errorf("got %+v", got)
 	}
 	r.answerFromNow(answerWith(http.StatusOK))
@@ -216,11 +221,11 @@ func TestStopHandsBackItsClaims(t *testing.T) {
 	r.awaitCounts(0, 0)
 }
 
-func TestADeadInstancesClaimsAreSentOnceTheyLapse(t *testing.T) {
+func TestADeadInstancesAssignmentsAreSentOnceTheyLapse(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, answerWith(http.StatusOK))
 	r.create("o", 5)
-	_, err := r.db.DeliveryRound(t.Context(), order.DeliveryRound{Workers: 2, Lease: deliveryLease})
+	_, err := r.db.DeliveryRound(t.Context(), notify.DeliveryRound{Workers: 2, Lease: deliveryLease})
 	r.must(err)
 	r.start(retrying())
 	r.awaitCounts(2, 0)
@@ -231,17 +236,32 @@ func TestADeadInstancesClaimsAreSentOnceTheyLapse(t *testing.T) {
 	}
 }
 
-func TestAReminderIsSkippedOnceItsOrderIsNotPending(t *testing.T) {
+func TestAStaleReminderIsSkipped(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, answerWith(http.StatusOK), order.OrderReminder)
-	reminders := []order.Reminder{{Label: "50m", Before: 50 * time.Minute}}
-	r.do(order.Create{ID: "paid", RemindBefore: reminders}, order.Create{ID: "unpaid", RemindBefore: reminders})
+	first, second := order.Reminder{Label: "50m", Before: 50 * time.Minute}, order.Reminder{Label: "45m", Before: 45 * time.Minute}
+	for _, id := range []string{"paid", "moved", "unpaid"} {
+		r.do(order.Create{ID: id, RemindBefore: []order.Reminder{first}})
+	}
+	r.do(order.Create{ID: "overtaken", RemindBefore: []order.Reminder{first, second}}, order.Create{
+		ID: "in grace", Expires: order.When{After: 12 * time.Minute}, Grace: new(time.Hour), RemindBefore: []order.Reminder{{Label: "2m", Before: 2 * time.Minute}},
+	})
+	stale := []string{"paid", "moved", "overtaken", "in grace"}
 	r.skipped.Store(int64(11 * time.Minute))
-	r.do(order.FireTimers{ID: "paid"}, order.FireTimers{ID: "unpaid"}, order.Pay{ID: "paid", PaymentID: "p"})
+	for _, id := range append(stale, "unpaid") {
+		r.do(order.FireTimers{ID: id})
+	}
+	r.do(order.Pay{ID: "paid", PaymentID: "p"}, order.ExtendBy{ID: "moved", By: 7 * 24 * time.Hour})
+	r.skipped.Store(int64(16 * time.Minute))
 	r.start(retrying())
 	r.awaitCounts(0, 0)
-	if got := r.awaitAttempts("paid", 0); got.Status != order.DeliverySkipped || len(r.received("paid")) != 0 || len(r.received("unpaid")) != 1 {
-		t.Errorf("got %+v and the requests %s", got, r.received(""))
+	for _, id := range stale {
+		if got := r.awaitAttempts(id, 0); got.Status != notify.DeliverySkipped {
+			t.Errorf("got %+v", got)
+		}
+	}
+	if got := r.received(""); len(got) != 1 || got[0].orderID != "unpaid" {
+		t.Errorf("the shop got %s", got)
 	}
 }
 
@@ -271,23 +291,23 @@ type spiedOutbox struct {
 	unreadable       int64
 }
 
-func (o *spiedOutbox) DeliveryOutlook(ctx context.Context) (order.DeliveryOutlook, error) {
+func (o *spiedOutbox) DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, error) {
 	defer o.outlooks.Add(1)
 	return o.Outbox.DeliveryOutlook(ctx)
 }
 
-func (o *spiedOutbox) DeliveryRound(ctx context.Context, round order.DeliveryRound) ([]order.DeliveryClaim, error) {
+func (o *spiedOutbox) DeliveryRound(ctx context.Context, round notify.DeliveryRound) ([]notify.Assignment, error) {
 	o.rounds.Add(1)
 	if len(round.Results) > 0 && o.failRecording.Swap(false) {
 		return nil, order.ErrUnavailable
 	}
-	claims, err := o.Outbox.DeliveryRound(ctx, round)
-	for i := range claims {
-		if claims[i].Position == o.unreadable {
-			claims[i].Unreadable = errors.New("damaged")
+	assignments, err := o.Outbox.DeliveryRound(ctx, round)
+	for i := range assignments {
+		if assignments[i].Position == o.unreadable {
+			assignments[i].Unreadable = errors.New("damaged")
 		}
 	}
-	return claims, err
+	return assignments, err
 }
 
 func TestAnIdleDispatcherWritesNothing(t *testing.T) {

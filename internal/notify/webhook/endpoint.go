@@ -1,5 +1,5 @@
-// Package webhook makes Lapse's calls to the shop: event delivery and the
-// payment check. Both are signed by the Standard Webhooks scheme.
+// Package webhook delivers events to the shop. Its [Endpoint], which signs calls by the
+// Standard Webhooks scheme, carries the payment check too.
 package webhook
 
 import (
@@ -138,13 +138,14 @@ func withoutURL(err error) error {
 // Problem describes a reply that was not the one wanted, as one clean line.
 func (r Reply) Problem() string {
 	problem := "HTTP " + strconv.Itoa(r.Status)
-	if quoted := oneLine(string(r.Body[:min(len(r.Body), quotedBytes)])); quoted != "" {
+	if quoted := OneLine(string(r.Body[:min(len(r.Body), quotedBytes)])); quoted != "" {
 		problem += ": " + quoted
 	}
 	return problem
 }
 
-func oneLine(text string) string {
+// OneLine makes a shop's text fit to store and to log.
+func OneLine(text string) string {
 	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), blank), " ")
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -47,30 +48,17 @@ func TestRejectedEventsDoNotCountAgainstTheEndpoint(t *testing.T) {
 	}
 }
 
-func TestProbesFindTheTypeThatTheReceiverAccepts(t *testing.T) {
+func TestATypeThatAlwaysFailsDelaysNoOther(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, failingCreated(http.StatusInternalServerError), order.OrderCreated, order.OrderClosed)
-	// Too deep in the backlog for one look from either end.
-	r.create("before", 1100)
-	r.do(order.Cancel{ID: "before0"})
-	r.create("after", 1100)
-	r.awaitSuccess(r.start(quickProbes()))
-	if got := len(r.received("after")); got > 100 {
-		t.Errorf("%d newer events went first", got)
+	const runs, length = 30, 20
+	for run := range runs {
+		prefix := fmt.Sprint(run, "-")
+		r.create(prefix, length)
+		r.do(order.Cancel{ID: prefix + "0"})
 	}
-}
-
-func TestProbesReturnToATypeThatFailedInTheOutage(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, answerWith(http.StatusBadGateway), order.OrderCreated, order.OrderClosed)
-	r.create("o", 1)
-	r.do(order.Cancel{ID: "o0"})
-	r.create("after", 900)
-	d := r.start(quickProbes())
-	r.awaitAttempts("o0", 1)
-	r.eventually("the back-off", func() bool { return r.logged("is failing") == 1 })
-	r.answerFromNow(failingCreated(http.StatusInternalServerError))
-	r.awaitSuccess(d)
+	r.start(retrying(time.Hour))
+	r.awaitCounts(runs*length, 0)
 }
 
 func TestProbesReachAnOldEventBehindNewOnesThatFail(t *testing.T) {

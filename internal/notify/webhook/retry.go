@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -18,7 +19,7 @@ const longestRetryAfter = 24 * time.Hour
 type schedule []time.Duration
 
 // afterFailure decides what follows an attempt that ran from began to now.
-func (s schedule) afterFailure(plan order.RetryPlan, began, now order.Time, asked time.Duration) (next order.RetryPlan, retry bool) {
+func (s schedule) afterFailure(plan notify.RetryPlan, began, now order.Time, asked time.Duration) (next notify.RetryPlan, retry bool) {
 	// An attempt ahead of the schedule was Lapse's own idea, and costs no retry.
 	if began >= plan.RetryAt {
 		if plan.Retries >= len(s) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -35,17 +36,18 @@ func TestRetryAfterIsReadAndCapped(t *testing.T) {
 	}
 }
 
-func TestProbeGapsDoubleUpToTheirLimit(t *testing.T) {
+func TestProbeGapsGrowUpToTheirLimit(t *testing.T) {
 	for firstRetry, want := range map[time.Duration][]order.Time{
-		time.Hour:             {250, 500, 1000, 2000, 4000, 5000, 5000},
-		time.Second:           {250, 500, 1000, 1000},
-		10 * time.Millisecond: {10, 10},
+		time.Hour:             {5, 8, 12, 17, 26, 38, 57, 86, 129, 193, 289, 433, 649, 974, 1460, 2190, 3285, 4927, 5000, 5000},
+		20 * time.Millisecond: {5, 8, 12, 17, 20, 20},
+		time.Millisecond:      {1, 1},
 	} {
-		b, now := newBackoff(schedule{firstRetry}), order.TimeOf(time.Now())
+		b, now := newBreaker(schedule{firstRetry}), order.TimeOf(time.Now())
+		b.failed(&call{endpoint: endpointUnreachable, result: notify.DeliveryResult{Attempt: &notify.Attempt{At: now}}}, now)
 		var got []order.Time
 		for range want {
-			b.failed(&call{probe: b.failing, unreachable: true, result: order.DeliveryResult{Attempt: &order.Attempt{At: now}}}, now)
 			got, now = append(got, b.nextProbe-now), b.nextProbe
+			b.probed(&notify.Assignment{}, now)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("first retry after %s: got %d, want %d", firstRetry, got, want)

@@ -22,8 +22,11 @@ type Backup struct{ Orders, Bytes int64 }
 // BackUp writes a snapshot of a SQLite database, which may be in use, to a new
 // file. The file gets its name only once it is whole, checked and on disk.
 func BackUp(ctx context.Context, databaseURL, target string) (Backup, error) {
-	if !IsSQLite(databaseURL) {
-		return Backup{}, errors.New("only a SQLite database can be backed up")
+	switch KindOf(databaseURL) {
+	case Postgres:
+		return Backup{}, errors.New("this command is for SQLite; back up PostgreSQL with pg_dump --format=custom")
+	case MySQL:
+		return Backup{}, errors.New("this command is for SQLite; back up MySQL with mysqldump --single-transaction")
 	}
 	if err := errors.Join(CheckURL(databaseURL), sqliteAvailable()); err != nil {
 		return Backup{}, err

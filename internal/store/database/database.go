@@ -1,5 +1,5 @@
 // Package database opens SQLite, PostgreSQL or MySQL through gorm, and hides how they
-// differ: pools, turns to write, clocks, errors and spelling. What is stored is up to package store.
+// differ: pools, write slots, clocks, errors and spelling. What is stored is up to package store.
 package database
 
 import (
@@ -18,8 +18,8 @@ type DB struct {
 	Dialect
 	// Writer and Reader are the pools behind [DB.Write] and [DB.Read].
 	Writer, Reader *gorm.DB
-	// Patient is the pool for schema changes and other writes with no time limit.
-	Patient *gorm.DB
+	// NoTimeout is the pool for schema changes and other writes with no time limit.
+	NoTimeout *gorm.DB
 	// Shared is true if other instances may use the database too.
 	Shared bool
 
@@ -66,19 +66,31 @@ func CheckURL(url string) error {
 	return err
 }
 
-// IsSQLite reports whether a URL names a file rather than a server.
-func IsSQLite(url string) bool { return strings.HasPrefix(url, "sqlite:") }
+// Kind is the make of a database.
+type Kind string
+
+const (
+	SQLite   Kind = "sqlite"
+	Postgres Kind = "postgres"
+	MySQL    Kind = "mysql"
+)
+
+// KindOf goes by a URL's scheme, and is empty for an unknown one.
+func KindOf(url string) Kind {
+	scheme, _, _ := strings.Cut(url, ":")
+	return map[string]Kind{"sqlite": SQLite, "postgres": Postgres, "postgresql": Postgres, "mysql": MySQL, "mariadb": MySQL}[scheme]
+}
 
 // connector opens the database of a URL that has been checked.
 type connector func(ctx context.Context, options Options) (*DB, error)
 
 func parseURL(url string) (connector, error) {
-	switch scheme, _, _ := strings.Cut(url, ":"); scheme {
-	case "sqlite":
+	switch KindOf(url) {
+	case SQLite:
 		return parseSQLiteURL(url)
-	case "postgres", "postgresql":
+	case Postgres:
 		return parsePostgresURL(url)
-	case "mysql", "mariadb":
+	case MySQL:
 		return parseMySQLURL(url)
 	default:
 		return nil, errors.New("must start with sqlite:, postgres:// or mysql://")

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -22,14 +23,14 @@ type Dialect interface {
 	// Numbered is a table "listed" of keys: "value", and "key" counting from 0.
 	// It is nil if the database has no cheap way to make one.
 	Numbered(keys []string) clause.Expression
+	// Beyond is the condition that a row's columns come after key in a sort. comparison is > or <.
+	Beyond(columns []string, comparison string, key []any) clause.Expression
 	// Using names a table together with the index that a query must use.
 	Using(table, index string) string
 	// Proposed is, in an upsert, the value that was to be inserted into column.
 	Proposed(column string) string
 	// InsertSize is how many of n rows go into the next INSERT.
 	InsertSize(n int) int
-	// NoUndo follows INSERT or UPDATE in a statement whose failure rolls back the whole transaction.
-	NoUndo() string
 
 	// schema names the goose dialect and its folder in package migrations.
 	schema() (goose.Dialect, string)
@@ -41,4 +42,9 @@ type Dialect interface {
 	// classify returns order.ErrUnavailable, order.ErrContention, or nil for
 	// an error that comes from the data.
 	classify(err error) error
+}
+
+// rowComparison is [Dialect.Beyond] in standard SQL.
+func rowComparison(columns []string, comparison string, key []any) clause.Expression {
+	return gorm.Expr("("+strings.Join(columns, ", ")+") "+comparison+" ?", key)
 }

@@ -16,12 +16,12 @@ import (
 
 const (
 	schemaLockPoll = 50 * time.Millisecond
-	// schemaLockPatience is how long another instance's migration may take.
-	schemaLockPatience = 10 * time.Minute
+	// schemaLockTimeout is how long another instance's migration may take.
+	schemaLockTimeout = 10 * time.Minute
 )
 
 func (db *DB) migrate(ctx context.Context) error {
-	pool, err := db.Patient.DB()
+	pool, err := db.NoTimeout.DB()
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	defer unlock()
 
-	if tables := db.Patient.WithContext(ctx).Migrator(); tables.HasTable("orders") && !tables.HasTable("deployment") {
+	if tables := db.NoTimeout.WithContext(ctx).Migrator(); tables.HasTable("orders") && !tables.HasTable("deployment") {
 		return errors.New("it holds another program's orders table; give Lapse a database of its own")
 	}
 	gooseDialect, folder := db.schema()
@@ -66,7 +66,7 @@ func (db *DB) lockSchema(ctx context.Context, pool *sql.DB) (unlock func(), err 
 	// Marking the connection as bad ends its session, and the lock with it.
 	unlock = func() { _ = session.Raw(func(any) error { return driver.ErrBadConn }) }
 
-	ctx, cancel := context.WithTimeout(ctx, schemaLockPatience)
+	ctx, cancel := context.WithTimeout(ctx, schemaLockTimeout)
 	defer cancel()
 	for locked := false; ; time.Sleep(schemaLockPoll) {
 		if err := session.QueryRowContext(ctx, db.schemaLock()).Scan(&locked); err != nil {

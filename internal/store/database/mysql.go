@@ -28,7 +28,7 @@ var mysqlSession = []string{
 // MySQL has no timeout for an idle transaction, only for an idle connection.
 var mysqlWriterSession = fmt.Sprintf(
 	"SET SESSION wait_timeout = %.0f, SESSION net_read_timeout = %.0[1]f, SESSION net_write_timeout = %.0[1]f, SESSION innodb_lock_wait_timeout = %.0f",
-	abandonedAfter.Seconds(), lockPatience.Seconds())
+	abandonedAfter.Seconds(), lockTimeout.Seconds())
 
 type mysqlDialect struct{ serverClock }
 
@@ -143,4 +143,11 @@ func (*mysqlDialect) Proposed(column string) string { return "VALUES(" + column 
 // Timers and events can be several KiB each, and the statement must fit max_allowed_packet.
 func (*mysqlDialect) InsertSize(n int) int { return min(n, 250) }
 
-func (*mysqlDialect) NoUndo() string { return "" }
+// MySQL seeks in an index only by a comparison that is spelt out.
+func (d *mysqlDialect) Beyond(columns []string, comparison string, key []any) clause.Expression {
+	first := columns[0] + " " + comparison + " ?"
+	if len(columns) == 1 {
+		return gorm.Expr(first, key[0])
+	}
+	return gorm.Expr("("+first+" OR "+columns[0]+" = ? AND ?)", key[0], key[0], d.Beyond(columns[1:], comparison, key[1:]))
+}

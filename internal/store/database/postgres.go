@@ -31,7 +31,7 @@ const postgresSession = `
 
 var postgresWriterSession = postgresSession + fmt.Sprintf(
 	"SET idle_in_transaction_session_timeout = %d; SET tcp_user_timeout = %[1]d; SET lock_timeout = %d;",
-	abandonedAfter.Milliseconds(), lockPatience.Milliseconds())
+	abandonedAfter.Milliseconds(), lockTimeout.Milliseconds())
 
 type postgresDialect struct{ serverClock }
 
@@ -119,4 +119,6 @@ func (*postgresDialect) Proposed(column string) string { return "excluded." + co
 // Powers of two keep the statements few enough to stay prepared.
 func (*postgresDialect) InsertSize(n int) int { return 1 << (bits.Len(uint(min(n, 128))) - 1) }
 
-func (*postgresDialect) NoUndo() string { return "" }
+func (*postgresDialect) Beyond(columns []string, comparison string, key []any) clause.Expression {
+	return rowComparison(columns, comparison, key)
+}

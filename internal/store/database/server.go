@@ -27,8 +27,8 @@ const (
 	// abandonedAfter is when the server ends a transaction whose instance has
 	// gone quiet. Until then, that instance's locks hold up all the others.
 	abandonedAfter = 5 * time.Second
-	// lockPatience outlasts an abandoned transaction.
-	lockPatience = 7 * time.Second
+	// lockTimeout outlasts an abandoned transaction.
+	lockTimeout = 7 * time.Second
 	// connectionLife moves connections over after a failover or a DNS change.
 	connectionLife = 10 * time.Minute
 )
@@ -74,7 +74,7 @@ func connectServer(
 		_ = conn.release()
 		return nil, fmt.Errorf("cannot connect to the database %s: %w", description, err)
 	}
-	conn.Patient = conn.Reader
+	conn.NoTimeout = conn.Reader
 	return conn, nil
 }
 

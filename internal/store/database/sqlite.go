@@ -52,7 +52,7 @@ func connectSQLite(path string, clock func() time.Time) (*DB, error) {
 	if clock == nil {
 		clock = time.Now
 	}
-	path, lock, err := claimFile(path)
+	path, lock, err := lockFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func connectSQLite(path string, clock func() time.Time) (*DB, error) {
 		_ = conn.release()
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
-	conn.Patient = conn.Writer
+	conn.NoTimeout = conn.Writer
 	closePools, stopCheckpoints := conn.release, checkpointInBackground(conn.Reader)
 	conn.release = func() error {
 		stopCheckpoints()
@@ -81,9 +81,9 @@ func connectSQLite(path string, clock func() time.Time) (*DB, error) {
 	return conn, nil
 }
 
-// claimFile makes sure that the file can be written and has no other server:
+// lockFile makes sure that the file can be written and has no other server:
 // a second one would neither see this one's queue nor wake its waiting clients.
-func claimFile(path string) (resolved string, lock *flock.Flock, err error) {
+func lockFile(path string) (resolved string, lock *flock.Flock, err error) {
 	unwritable := func(err error) error {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
@@ -169,5 +169,6 @@ func (sqliteDialect) Proposed(column string) string { return "excluded." + colum
 // Each size is a statement of its own, and those of the busy tables have to fit the writer's cache.
 func (sqliteDialect) InsertSize(n int) int { return min(n, 32) }
 
-// By default, SQLite copies each page that a many-row statement touches, so as to undo that statement alone.
-func (sqliteDialect) NoUndo() string { return "OR FAIL" }
+func (sqliteDialect) Beyond(columns []string, comparison string, key []any) clause.Expression {
+	return rowComparison(columns, comparison, key)
+}

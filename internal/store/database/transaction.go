@@ -28,7 +28,7 @@ func (db *DB) Read(ctx context.Context, query func(*gorm.DB) error) error {
 func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	return db.InTurn(ctx, func(ctx context.Context) error {
+	return db.WithWriteSlot(ctx, func(ctx context.Context) error {
 		var workErr error
 		err := db.Writer.WithContext(db.transactionContext(ctx)).Transaction(func(tx *gorm.DB) error {
 			workErr = work(tx)
@@ -42,24 +42,24 @@ func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
 	})
 }
 
-// turnKey marks a context whose owner has a write slot.
-type turnKey struct{}
+// slotKey marks a context whose owner has a write slot.
+type slotKey struct{}
 
-func (db *DB) hasTurn(ctx context.Context) bool { return ctx.Value(turnKey{}) == db }
+func (db *DB) hasWriteSlot(ctx context.Context) bool { return ctx.Value(slotKey{}) == db }
 
-// InTurn waits until a write could start, and keeps that turn until work returns.
+// WithWriteSlot waits until a write could start, and keeps that slot until work returns.
 // A write under work's context starts at once.
-func (db *DB) InTurn(ctx context.Context, work func(ctx context.Context) error) error {
-	if db.hasTurn(ctx) {
+func (db *DB) WithWriteSlot(ctx context.Context, work func(ctx context.Context) error) error {
+	if db.hasWriteSlot(ctx) {
 		return work(ctx)
 	}
-	return holding(ctx, db.writeSlots, func() error { return work(context.WithValue(ctx, turnKey{}, db)) })
+	return holding(ctx, db.writeSlots, func() error { return work(context.WithValue(ctx, slotKey{}, db)) })
 }
 
 // WriteInBackground is [DB.Write] for background work. Only a few such transactions wait
-// for a write slot at a time, which leaves every other turn to checkout.
+// for a write slot at a time, which leaves every other slot to checkout.
 func (db *DB) WriteInBackground(ctx context.Context, work func(tx *gorm.DB) error) error {
-	if db.hasTurn(ctx) { // whoever has the background slot may be waiting for this very turn
+	if db.hasWriteSlot(ctx) { // whoever has the background slot may be waiting for this very write slot
 		return db.Write(ctx, work)
 	}
 	return holding(ctx, db.backgroundSlots, func() error { return db.Write(ctx, work) })
@@ -75,8 +75,8 @@ func holding(ctx context.Context, slots chan struct{}, work func() error) error 
 	}
 }
 
-// IsPassing reports an error that is an outage or a lost race, and so says nothing of the data.
-func (db *DB) IsPassing(err error) bool { return db.classify(err) != nil }
+// IsTransient reports an error that is an outage or a lost race, and so says nothing of the data.
+func (db *DB) IsTransient(err error) bool { return db.classify(err) != nil }
 
 // explain marks an error as an outage or a lost race, if it is one.
 func (db *DB) explain(ctx context.Context, err error) error {

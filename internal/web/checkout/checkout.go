@@ -5,10 +5,7 @@ package checkout
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"errors"
-	"sync"
 
 	"lapse/internal/order"
 )
@@ -39,15 +36,10 @@ type Config struct {
 }
 
 // Service makes tokens and serves those who hold them.
-type Service struct {
-	config Config
-	macs   sync.Pool // keying a MAC costs more than signing with it
-}
+type Service struct{ config Config }
 
 // New returns a Service.
-func New(config Config) *Service {
-	return &Service{config: config, macs: sync.Pool{New: func() any { return hmac.New(sha256.New, config.Secret) }}}
-}
+func New(config Config) *Service { return &Service{config} }
 
 // View reads the ticket's order.
 func (s *Service) View(ctx context.Context, ticket Ticket) (View, error) {

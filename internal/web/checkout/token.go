@@ -2,9 +2,9 @@ package checkout
 
 import (
 	"crypto/hmac"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
-	"hash"
 
 	"lapse/internal/order"
 )
@@ -30,12 +30,10 @@ type Ticket struct {
 func (s *Service) Token(o *order.Order) string { return s.sign(Ticket{o.ID, o.CreatedAt}) }
 
 func (s *Service) sign(ticket Ticket) string {
-	claim := append(binary.BigEndian.AppendUint64(nil, uint64(ticket.createdAt)), ticket.OrderID...)
-	mac := s.macs.Get().(hash.Hash)
-	defer s.macs.Put(mac)
-	mac.Reset()
-	mac.Write(claim)
-	return base64.RawURLEncoding.EncodeToString(append(mac.Sum(nil)[:macBytes], claim...))
+	payload := append(binary.BigEndian.AppendUint64(nil, uint64(ticket.createdAt)), ticket.OrderID...)
+	mac := hmac.New(sha256.New, s.config.Secret)
+	mac.Write(payload)
+	return base64.RawURLEncoding.EncodeToString(append(mac.Sum(nil)[:macBytes], payload...))
 }
 
 // Verify needs no database, so guessing costs that nothing and learns nothing

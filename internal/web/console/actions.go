@@ -79,17 +79,14 @@ func extendAll(v *visit) error {
 	if !v.confirmed() {
 		return v.ask(q, nil)
 	}
-	form := v.fields("within", "timeout")
+	form, now := v.fields("within", "timeout", "note"), v.Reader.Now()
 	form.Require("within", "timeout")
-	within, timeout := input.Get(form, "within", input.ParseDuration), input.Get(form, "timeout", input.ParseTimeout)
-	if err := form.Err(); err != nil {
-		return v.ask(q, err)
+	command := order.Extend{
+		ExpiringBefore: now.Add(input.Get(form, "within", input.ParseDuration)),
+		ExpiresAt:      now.Add(input.Get(form, "timeout", input.ParseTimeout)),
+		Note:           form.Text("note"), Actor: order.ByAdmin,
 	}
-	now, values := v.Reader.Now(), v.pick("note")
-	values.Set("expiring_before", now.Add(within).String())
-	values.Set("expires_at", now.Add(timeout).String())
-	command, err := input.Extend(input.FromValues(values), order.ByAdmin)
-	if err != nil {
+	if err := form.Err(); err != nil {
 		return v.ask(q, err)
 	}
 	v.liftDeadlines()

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lapse/internal/order"
+	"lapse/internal/store"
 )
 
 const (
@@ -43,7 +44,7 @@ type closingChart struct {
 
 type activityChart struct {
 	chart
-	Total order.ActivityHour
+	Total store.ActivityHour
 }
 
 // plot draws a column for each row of values, with a bar for each series.
@@ -82,7 +83,7 @@ func roundTop(n int64) int64 {
 // Middle is the value at half height.
 func (c chart) Middle() int64 { return c.Top / 2 }
 
-func (l *locale) chartClosing(minutes []order.ClosingMinute) (c closingChart) {
+func (l *locale) chartClosing(minutes []store.ClosingMinute) (c closingChart) {
 	rows, total := make([][]int64, len(minutes)), map[string]*big.Int{}
 	for i, minute := range minutes {
 		rows[i] = []int64{minute.Orders}
@@ -116,7 +117,7 @@ func (l *locale) amounts(byCurrency map[string]*big.Int) (texts []string) {
 	return texts
 }
 
-func (l *locale) chartActivity(hours []order.ActivityHour) (c activityChart) {
+func (l *locale) chartActivity(hours []store.ActivityHour) (c activityChart) {
 	rows := make([][]int64, len(hours))
 	for i, hour := range hours {
 		rows[i] = []int64{hour.Created, hour.Paid, hour.Closed}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"lapse/internal/order"
+	"lapse/internal/web/messages"
 )
 
 // failure is an error page: a status and the key of its message.
@@ -53,13 +54,13 @@ func (v *visit) explainRefusal(refusal *order.Refusal) complaint {
 	switch refusal.Code {
 	case order.CodeInvalidRequest:
 		c.status, c.Detail = http.StatusUnprocessableEntity, refusal.Message
-		if len(refusal.Fields) > 0 && v.knows("invalid."+refusal.Fields[0].Field) {
+		if len(refusal.Fields) > 0 && messages.Has("invalid."+refusal.Fields[0].Field) {
 			key = "invalid." + refusal.Fields[0].Field
 		}
 	case order.CodeOrderNotFound, order.CodePaymentNotFound, order.CodeDeliveryNotFound:
 		c.status = http.StatusNotFound
 	}
-	if !v.knows(key) {
+	if !messages.Has(key) {
 		key, c.Detail = "refusal.other", refusal.Message
 	}
 	c.Text = v.say(key)

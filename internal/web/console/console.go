@@ -14,8 +14,10 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
+	"lapse/internal/notify"
 	"lapse/internal/ops"
 	"lapse/internal/order"
+	"lapse/internal/store"
 	"lapse/internal/web/access"
 )
 
@@ -53,8 +55,8 @@ type Orders interface {
 // Reader answers from indexes and running totals.
 type Reader interface {
 	order.Reader
-	Overview(ctx context.Context) (order.Overview, error)
-	Totals(ctx context.Context) (order.Totals, error)
+	Overview(ctx context.Context) (store.Overview, error)
+	Totals(ctx context.Context) (store.Totals, error)
 	Now() order.Time
 }
 
@@ -62,8 +64,8 @@ type Reader interface {
 type Operations interface {
 	Status(ctx context.Context) (ops.Status, error)
 	SetPaused(ctx context.Context, paused bool) error
-	Deliveries(ctx context.Context, query order.DeliveryQuery) (order.Page[order.Delivery], error)
-	ReplayDelivery(ctx context.Context, eventID string) (order.Delivery, error)
+	Deliveries(ctx context.Context, query notify.DeliveryQuery) (order.Page[notify.Delivery], error)
+	ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error)
 	ReplayFailedDeliveries(ctx context.Context) (int64, error)
 }
 

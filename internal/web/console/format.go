@@ -87,9 +87,9 @@ func standing(o order.Order, now order.Time) string {
 	switch {
 	case o.Status == order.Closed:
 		return string(o.CloseReason)
-	case o.Status == order.Pending && o.Held.Active():
+	case o.Held.Active():
 		return string(order.ClosureHeld)
-	case o.Status == order.Pending && o.ClosesAt <= now:
+	case o.Overdue(now):
 		return string(order.ClosureOverdue)
 	default:
 		return string(o.Status)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lapse/internal/input"
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -101,16 +102,16 @@ func paymentsPage(v *visit) error {
 }
 
 type deliveries struct {
-	list[order.Delivery]
+	list[notify.Delivery]
 	Webhooks bool
 }
 
 func deliveriesPage(v *visit) error {
-	query, err := input.DeliveryQuery(v.fields("status", "after"))
+	query, err := notify.ReadDeliveryQuery(v.fields("status", "after"))
 	if err != nil {
 		return err
 	}
-	query.Limit, query.Status = pageSize, cmp.Or(query.Status, order.DeliveryFailed)
+	query.Limit, query.Status = pageSize, cmp.Or(query.Status, notify.DeliveryFailed)
 	rows, err := v.Operations.Deliveries(v.ctx, query)
 	if err != nil {
 		return err

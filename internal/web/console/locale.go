@@ -1,103 +1,59 @@
 package console
 
 import (
-	_ "embed"
 	"fmt"
 	"html/template"
-	"strconv"
-	"strings"
+	"slices"
 
-	"github.com/goccy/go-yaml"
-	"golang.org/x/text/language"
+	"lapse/internal/web/messages"
 )
-
-//go:embed messages.yaml
-var messagesFile []byte
 
 // locale is the console in one language.
 type locale struct {
-	tag      string
-	messages map[string]string
+	language *messages.Language
 	pages    *template.Template
 }
 
-var (
-	// locales is in the order of the texts in messages.yaml.
-	locales       = loadLocales("en", "zh-CN")
-	localeMatcher = language.NewMatcher([]language.Tag{language.English, language.SimplifiedChinese})
-)
+// locales is by their tags.
+var locales = loadLocales()
 
-func loadLocales(tags ...string) []*locale {
-	var catalog map[string][]string
-	if err := yaml.Unmarshal(messagesFile, &catalog); err != nil {
-		panic("console: messages.yaml: " + err.Error())
-	}
-	loaded := make([]*locale, len(tags))
-	for i, tag := range tags {
-		l := &locale{tag: tag, messages: map[string]string{}}
-		for key, texts := range catalog {
-			if len(texts) != len(tags) {
-				panic("console: messages.yaml: " + key + " needs one text for each language")
-			}
-			l.messages[key] = texts[i]
-		}
-		l.pages = parseTemplates(l)
-		loaded[i] = l
+func loadLocales() map[string]*locale {
+	loaded := map[string]*locale{}
+	for _, language := range messages.Languages {
+		l := &locale{language: language}
+		l.pages, loaded[language.Tag] = parseTemplates(l), l
 	}
 	return loaded
 }
 
 func (v *visit) chooseLocale() *locale {
-	_, index := language.MatchStrings(localeMatcher, v.cookie(languageCookie), v.request.Header.Get("Accept-Language"))
-	return locales[index]
+	return locales[messages.Match(v.cookie(languageCookie), v.request.Header.Get("Accept-Language")).Tag]
 }
 
 func switchLanguage(v *visit) error {
-	for _, l := range locales {
-		if l.tag == v.values.Get("to") {
-			v.setCookie(languageCookie, l.tag, preferenceLife)
-		}
+	if tag := v.values.Get("to"); locales[tag] != nil {
+		v.setCookie(languageCookie, tag, preferenceLife)
 	}
 	return v.redirect(v.back())
 }
 
-func (l *locale) knows(key string) bool { return l.messages[key] != "" }
-
-// say fills a message's {0}, {1} and so on, escaping all but [template.HTML].
-// A message written "one|many" follows the count in its first argument.
+// say words a message, and escapes every argument that is not [template.HTML].
 func (l *locale) say(key string, args ...any) template.HTML {
-	text, found := l.messages[key]
-	if !found {
-		text = key
-	}
-	var singular bool
-	pairs := make([]string, 0, 2*len(args))
+	args = slices.Clone(args)
 	for i, arg := range args {
-		var filled string
-		switch arg := arg.(type) {
-		case template.HTML:
-			filled = string(arg)
-		case int64, int:
-			filled = groupDigits(fmt.Sprint(arg))
-			singular = singular || i == 0 && filled == "1"
+		switch arg.(type) {
+		case template.HTML, int, int64:
 		default:
-			filled = template.HTMLEscapeString(fmt.Sprint(arg))
+			args[i] = template.HTMLEscaper(arg)
 		}
-		pairs = append(pairs, "{"+strconv.Itoa(i)+"}", filled)
 	}
-	if one, many, counted := strings.Cut(text, "|"); counted && singular {
-		text = one
-	} else if counted {
-		text = many
-	}
-	return template.HTML(strings.NewReplacer(pairs...).Replace(template.HTMLEscapeString(text)))
+	return template.HTML(l.language.Say(key, args...))
 }
 
 // word names one value of a set that may grow. An unknown one shows as it is.
 func (l *locale) word(set string, value any) string {
-	name := fmt.Sprint(value)
-	if text, found := l.messages[set+"."+name]; found {
-		return text
+	if key := fmt.Sprint(set, ".", value); messages.Has(key) {
+		return l.language.Say(key)
 	}
-	return name
+	return fmt.Sprint(value)
 }

@@ -8,40 +8,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
 
-	"lapse/internal/order"
+	"lapse/internal/store"
+	"lapse/internal/web/messages"
 )
-
-var (
-	messageKeys  = regexp.MustCompile(`\b[a-z_]+\.[a-z_.-]*[a-z]\b`)
-	placeholders = regexp.MustCompile(`\{\d\}`)
-)
-
-func messageGroups() map[string]bool {
-	groups := map[string]bool{}
-	for key := range locales[0].messages {
-		group, _, _ := strings.Cut(key, ".")
-		groups[group] = true
-	}
-	return groups
-}
-
-func TestEveryMessageIsTranslated(t *testing.T) {
-	arguments := func(text string) []string {
-		return slices.Compact(slices.Sorted(slices.Values(placeholders.FindAllString(text, -1))))
-	}
-	for key, english := range locales[0].messages {
-		chinese := locales[1].messages[key]
-		isHan := func(r rune) bool { return unicode.Is(unicode.Han, r) }
-		if english == "" || !strings.ContainsFunc(chinese, isHan) && key != "backend.redis" {
-			t.Errorf("%s is not translated: %q, %q", key, english, chinese)
-		}
-		if !slices.Equal(arguments(english), arguments(chinese)) {
-			t.Errorf("%s has other arguments in Chinese: %q, %q", key, english, chinese)
-		}
-	}
-}
 
 func TestEveryKeyInUseHasAMessage(t *testing.T) {
 	var keys []string
@@ -70,7 +40,9 @@ func TestEveryKeyInUseHasAMessage(t *testing.T) {
 		"delivery": "DeliveryStatus", "timer": "TimerStatus", "event": "EventType", "standing": "(?:Status|CloseReason|ClosureState)",
 	} {
 		from := len(keys)
-		collect("../../order/*.go", regexp.MustCompile(`\s`+kind+` = "([^"]+)"`))
+		for _, source := range []string{"../../order/*.go", "../../notify/*.go"} {
+			collect(source, regexp.MustCompile(`\s`+kind+` = "([^"]+)"`))
+		}
 		if len(keys) == from {
 			t.Errorf("found no constants of %s", kind)
 		}
@@ -79,7 +51,7 @@ func TestEveryKeyInUseHasAMessage(t *testing.T) {
 		}
 	}
 	for _, key := range keys {
-		if !locales[0].knows(key) {
+		if !messages.Has(key) {
 			t.Errorf("%s has no message", key)
 		}
 	}
@@ -98,7 +70,7 @@ func TestMoneyIsExact(t *testing.T) {
 }
 
 func TestChartIsToScale(t *testing.T) {
-	c := locales[0].chartClosing([]order.ClosingMinute{{Orders: 300}, {}, {Orders: 1}})
+	c := locales["en"].chartClosing([]store.ClosingMinute{{Orders: 300}, {}, {Orders: 1}})
 	if c.Top != 400 || c.Columns[0].Bars[0].Height != 75 || len(c.Columns[1].Bars) != 0 || c.Columns[2].Bars[0].Height != 1 {
 		t.Errorf("got %+v", c)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lapse/internal/input"
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -18,7 +19,7 @@ type orderDetail struct {
 	Timeline   list[order.Event]
 	Payments   order.Page[order.Payment]
 	Timers     []order.Timer
-	Deliveries order.Page[order.Delivery]
+	Deliveries order.Page[notify.Delivery]
 }
 
 func orderPage(v *visit) error {
@@ -42,7 +43,7 @@ func orderPage(v *visit) error {
 	if d.Timers, err = v.Reader.Timers(v.ctx, id); err != nil {
 		return err
 	}
-	if d.Deliveries, err = v.Operations.Deliveries(v.ctx, order.DeliveryQuery{OrderID: id, Paging: first}); err != nil {
+	if d.Deliveries, err = v.Operations.Deliveries(v.ctx, notify.DeliveryQuery{OrderID: id, Paging: first}); err != nil {
 		return err
 	}
 	totals, err := v.Reader.Totals(v.ctx)

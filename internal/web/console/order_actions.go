@@ -2,8 +2,10 @@ package console
 
 import (
 	"html/template"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 
 	"lapse/internal/input"
@@ -14,39 +16,19 @@ import (
 // version of each as it was shown, so that it cannot undo what has happened since.
 type orderAction struct {
 	question
-	// command gets the form's note and this order's if_version in values.
-	command func(v *visit, o order.Order, values url.Values) (order.Command, error)
+	// command gets the question's fields and this order's if_version.
+	command func(form *input.Fields, id string) (order.Command, error)
 }
 
 var (
-	// extendOrders adds to the time that is left, so that it never shortens any.
-	extendOrders = orderAction{
-		question: question{Action: "extend", Defaults: url.Values{"by": {"15m"}, "note": {""}}},
-		command: func(v *visit, o order.Order, values url.Values) (order.Command, error) {
-			form := v.fields("by")
-			form.Require("by")
-			by := input.Get(form, "by", input.ParseTimeout)
-			if err := form.Err(); err != nil {
-				return nil, err
-			}
-			values.Set("expires_at", max(o.ExpiresAt, v.Reader.Now()).Add(by).String())
-			return input.MoveDeadline(input.FromValues(values), o.ID, order.ByAdmin)
-		},
-	}
-	cancelOrders = orderAction{
-		question: question{Action: "cancel", Danger: true, Defaults: url.Values{"note": {""}}},
-		command: func(_ *visit, o order.Order, values url.Values) (order.Command, error) {
-			return input.Cancel(input.FromValues(values), o.ID, order.ByAdmin)
-		},
-	}
-	reopenOrders = orderAction{
-		question: question{Action: "reopen", Defaults: url.Values{"timeout": {"30m"}, "note": {""}}},
-		command: func(v *visit, o order.Order, values url.Values) (order.Command, error) {
-			values["timeout"] = v.pick("timeout")["timeout"]
-			return input.Reopen(input.FromValues(values), o.ID, order.ByAdmin)
-		},
-	}
+	extendOrders = orderAction{question{Action: "extend", Defaults: url.Values{"by": {"15m"}, "note": {""}}}, byAdmin(input.ExtendBy)}
+	cancelOrders = orderAction{question{Action: "cancel", Danger: true, Defaults: url.Values{"note": {""}}}, byAdmin(input.Cancel)}
+	reopenOrders = orderAction{question{Action: "reopen", Defaults: url.Values{"timeout": {"30m"}, "note": {""}}}, byAdmin(input.Reopen)}
 )
+
+func byAdmin[C order.Command](read func(*input.Fields, string, order.Actor) (C, error)) func(*input.Fields, string) (order.Command, error) {
+	return func(form *input.Fields, id string) (order.Command, error) { return read(form, id, order.ByAdmin) }
+}
 
 // report is the result of an action that some orders refused.
 type report struct {
@@ -75,9 +57,9 @@ func (a orderAction) handle(v *visit) (err error) {
 	}
 	commands := make([]order.Command, len(q.Orders))
 	for i, o := range q.Orders {
-		values := v.pick("note")
+		values := v.pick(slices.Collect(maps.Keys(a.Defaults))...)
 		values.Set("if_version", versions[i])
-		if commands[i], err = a.command(v, o, values); err != nil {
+		if commands[i], err = a.command(input.FromValues(values), o.ID); err != nil {
 			return v.ask(q, err)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"lapse/internal/ops"
-	"lapse/internal/order"
+	"lapse/internal/store"
 )
 
 const (
@@ -64,7 +64,7 @@ func overviewPage(v *visit) error {
 	}
 	return v.render(page{
 		template: "overview", Title: v.say("nav.overview"), Section: "overview", Live: true, Body: body,
-		Totals: &order.Totals{Paused: status.Paused, FlaggedPayments: status.FlaggedPayments, FailedDeliveries: status.Deliveries.Failed},
+		Totals: &store.Totals{Paused: status.Paused, FlaggedPayments: status.FlaggedPayments, FailedDeliveries: status.Deliveries.Failed},
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"html"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,8 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/ops"
 	"lapse/internal/order"
+	"lapse/internal/store"
 	"lapse/internal/web/access"
 )
 
@@ -24,7 +27,12 @@ var (
 
 func TestPagesAreStrictRelativeAndTranslated(t *testing.T) {
 	s := newSite(t, allKeys)
-	const hostile = `<b id="x">'&/?#%2F+ 订单{0}|`
+	catalogue, err := os.ReadFile("../messages/console.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	messageKeys := regexp.MustCompile(`\b[a-z_]+\.[a-z_.-]*[a-z]\b`)
+	const hostile = `<b id="x">'&/?#%2F+ 订单%[1]v|`
 	create := newOrder(hostile)
 	create.CustomerID, create.Items = hostile, order.Items{{SKU: hostile, Name: hostile, Quantity: 1}}
 	create.Metadata = order.Object(`{"k":` + strconv.Quote(hostile) + `}`)
@@ -33,7 +41,7 @@ func TestPagesAreStrictRelativeAndTranslated(t *testing.T) {
 	id := url.QueryEscape(hostile)
 	v := s.signedIn(adminKey)
 	for _, l := range locales {
-		v.header.Set("Accept-Language", l.tag)
+		v.header.Set("Accept-Language", l.language.Tag)
 		for _, page := range slices.Concat(pages, []string{
 			"order?id=" + id, "search?q=" + id, "resolve?id=" + id + "&payment_id=" + id, "reopen?id=" + id,
 			"order?id=open", "extend?id=open", "cancel?id=open", "pause", "resume", "extend-all", "replay-all",
@@ -41,7 +49,7 @@ func TestPagesAreStrictRelativeAndTranslated(t *testing.T) {
 			r := v.get(page).expect(http.StatusOK)
 			r.lacks(`<b id=`, "ZgotmplZ", "%!", adminKey, viewerKey, apiKey)
 			if r.header.Get("Content-Security-Policy") != contentPolicy || r.header.Get("Cache-Control") != "no-store" ||
-				r.header.Get("Content-Language") != l.tag || inlineCode.MatchString(r.body) {
+				r.header.Get("Content-Language") != l.language.Tag || inlineCode.MatchString(r.body) {
 				t.Errorf("%s: headers %v, inline code %q", page, r.header, inlineCode.FindString(r.body))
 			}
 			for _, link := range links.FindAllStringSubmatch(r.body, -1) {
@@ -50,7 +58,7 @@ func TestPagesAreStrictRelativeAndTranslated(t *testing.T) {
 				}
 			}
 			for _, key := range messageKeys.FindAllString(r.text(), -1) {
-				if group, _, _ := strings.Cut(key, "."); page != "api" && messageGroups()[group] && key != "order.closed" {
+				if group, _, _ := strings.Cut(key, "."); page != "api" && strings.Contains(string(catalogue), "\n"+group+".") && key != "order.closed" {
 					t.Errorf("%s shows the key %s", page, key)
 				}
 			}
@@ -92,7 +100,7 @@ func TestOrderPageSaysWhy(t *testing.T) {
 
 func TestOrderPageTellsWhatThePaymentCheckSaid(t *testing.T) {
 	s := newSite(t, access.Keys{})
-	asking := order.NewService(order.Config{Store: s.store, Policy: order.Policy{PaymentCheck: true}, Committed: func([]order.Entry, []*order.Event) {}})
+	asking := order.NewService(order.Config{Store: s.store, Settings: order.Settings{PaymentCheck: true}, Committed: func([]order.Entry, []*order.Event) {}})
 	t.Cleanup(asking.Stop)
 	s.config.Orders = asking
 	for verdict, phrases := range map[order.Verdict][]string{
@@ -154,7 +162,7 @@ func TestOverviewAndPauseBanner(t *testing.T) {
 }
 
 func TestHealthNamesEachTrouble(t *testing.T) {
-	h := locales[0].assess(ops.Status{Held: 1, FlaggedPayments: 2, Deliveries: order.DeliveryCounts{Failed: 1200, Backlog: 4, OldestBacklogMS: 90_000}})
+	h := locales["en"].assess(ops.Status{Held: 1, FlaggedPayments: 2, Deliveries: notify.DeliveryCounts{Failed: 1200, Backlog: 4, OldestBacklogMS: 90_000}})
 	var got string
 	for _, f := range h.Findings {
 		got += string(f.Text)
@@ -169,12 +177,12 @@ func TestHealthNamesEachTrouble(t *testing.T) {
 // outage fails one read, and leaves the rest working.
 type outage struct{ Reader }
 
-func (outage) Overview(context.Context) (order.Overview, error) {
-	return order.Overview{}, order.ErrUnavailable
+func (outage) Overview(context.Context) (store.Overview, error) {
+	return store.Overview{}, order.ErrUnavailable
 }
 
-func (outage) Totals(context.Context) (order.Totals, error) {
-	return order.Totals{}, order.ErrUnavailable
+func (outage) Totals(context.Context) (store.Totals, error) {
+	return store.Totals{}, order.ErrUnavailable
 }
 
 func (outage) Counts(context.Context) (order.Counts, error) {

@@ -6,7 +6,9 @@ import (
 	"html/template"
 	"net/http"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
+	"lapse/internal/store"
 	"lapse/internal/web/access"
 )
 
@@ -16,7 +18,7 @@ func parseTemplates(l *locale) *template.Template {
 		"money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
 		"orderLink": orderLink, "standing": standing, "markdown": markdown,
 		"json":  indentJSON,
-		"last":  func(attempts []order.Attempt) order.Attempt { return attempts[len(attempts)-1] },
+		"last":  func(attempts []notify.Attempt) notify.Attempt { return attempts[len(attempts)-1] },
 		"asset": func(name string) string { return name + "?v=" + assets[name].version },
 		"part":  func(p page, body any) page { p.Body = body; return p },
 	}).ParseFS(files, "templates/*.html"))
@@ -31,7 +33,7 @@ type page struct {
 	Section  string // the navigation link to mark
 	Live     bool   // the script keeps it up to date
 	Body     any
-	Totals   *order.Totals // for the pause banner and the badges; nil if unknown
+	Totals   *store.Totals // for the pause banner and the badges; nil if unknown
 
 	Lang, Here, Token, ServerURL string
 	Now                          order.Time
@@ -43,7 +45,7 @@ type page struct {
 func (p page) IsOrder() bool { return p.template == "order" }
 
 func (v *visit) render(p page) error {
-	p.Lang, p.Here, p.Token, p.ServerURL = v.tag, v.here(), v.formToken(), "http://"+v.request.Host
+	p.Lang, p.Here, p.Token, p.ServerURL = v.language.Tag, v.here(), v.formToken(), "http://"+v.request.Host
 	p.SignedIn, p.MayWrite, p.Keyless = v.role != access.Nobody, v.mayWrite(), v.role == access.Local
 	if p.SignedIn && p.Totals == nil && !p.outage {
 		// Without them, the page says that the state is unknown.
@@ -68,7 +70,7 @@ func (v *visit) write(name string, p page) error {
 		return err
 	}
 	v.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.writer.Header().Set("Content-Language", v.tag)
+	v.writer.Header().Set("Content-Language", v.language.Tag)
 	v.writer.WriteHeader(cmp.Or(p.status, http.StatusOK))
 	_, _ = html.WriteTo(v.writer) // The browser may have left.
 	return nil

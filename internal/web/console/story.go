@@ -37,11 +37,11 @@ func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []templ
 		return story
 	case o.Held.Active():
 		return []template.HTML{l.say("story.held", l.word("hold", o.Held.Reason)), l.say("story.next_check", moment(o.Held.NextCheckAt))}
-	case o.ClosesAt <= now && paused:
+	case o.Overdue(now) && paused:
 		return []template.HTML{l.say("story.paused", moment(o.ClosesAt))}
-	case o.ClosesAt <= now:
+	case o.Overdue(now):
 		return []template.HTML{l.say("story.overdue", moment(o.ClosesAt))}
-	case o.ExpiresAt <= now:
+	case !o.Payable(now):
 		return []template.HTML{l.say("story.grace", moment(o.ExpiresAt), moment(o.ClosesAt))}
 	default:
 		return []template.HTML{l.say("story.pending", moment(o.ExpiresAt))}

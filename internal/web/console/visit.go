@@ -12,6 +12,7 @@ import (
 
 	"lapse/internal/input"
 	"lapse/internal/web/access"
+	"lapse/internal/web/messages"
 )
 
 // visit is one request.
@@ -97,7 +98,7 @@ func (v *visit) takeNotice() template.HTML {
 	}
 	v.clearCookie(noticeCookie)
 	count, err := strconv.ParseInt(number, 10, 64)
-	if err != nil || !strings.HasPrefix(message, "done.") || !v.knows(message) {
+	if err != nil || !strings.HasPrefix(message, "done.") || !messages.Has(message) {
 		return ""
 	}
 	return v.say(message, count)

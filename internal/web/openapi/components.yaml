@@ -307,7 +307,8 @@ components:
           items: {$ref: "#/components/schemas/Duration"}
           description: |
             How long before `expires_at` to write an `order.reminder`. Each is above zero, and equal
-            ones count once. A reminder fires at most once, and only while the order is payable. One
+            ones count once. A reminder fires at most once, and only while the order is payable. Of several
+            that are due together, only the latest fires. One
             whose time has passed is skipped; those that have not fired follow a moved deadline.
           examples: [[15m, 5m]]
         payment_check: {type: boolean, default: true, description: False opts this order out of the payment check.}
@@ -605,7 +606,7 @@ components:
     DeliveryStatus:
       type: string
       enum: [pending, delivered, failed, skipped]
-      description: "`failed` is out of retries. `skipped` is a reminder whose order was no longer pending."
+      description: "`failed` is out of retries. `skipped` is a reminder that was out of date before it could be sent."
     Delivery:
       type: object
       additionalProperties: false

@@ -43,8 +43,8 @@ webhooks:
       summary: An event, posted to LAPSE_WEBHOOK_URL
       description: |
         Webhooks can repeat and arrive out of order. Drop a `webhook-id` that you have seen, and
-        follow the order with the highest `version`. A reminder is not sent once its order is no
-        longer pending.
+        follow the order with the highest `version`. A reminder is not sent once its order cannot be
+        paid, its deadline has moved, or a later reminder is due.
       security: []
       parameters:
         - $ref: "#/components/parameters/WebhookId"

@@ -1,0 +1,51 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+// exportSilence is how long the server may be silent. Its own limit on a query is far shorter.
+const exportSilence = 2 * time.Minute
+
+// ExportOptions says what to export. They are flags, passed on as typed for the server to judge.
+type ExportOptions struct {
+	Format string `placeholder:"csv|jsonl" help:"The default is csv, unless the file's name ends in .jsonl or .ndjson."`
+
+	Status      string `group:"Filters" placeholder:"pending|paid|closed" help:"Only orders with this status."`
+	CustomerID  string `group:"Filters" placeholder:"ID" help:"Only this customer's orders."`
+	CreatedFrom string `group:"Filters" placeholder:"TIME" help:"Created at or after this time, such as 2030-01-02T00:00:00Z."`
+	CreatedTo   string `group:"Filters" placeholder:"TIME" help:"Created before this time."`
+}
+
+// Export writes the server's orders to out. After an error, out may hold a part of them.
+func (c Client) Export(ctx context.Context, out io.Writer, o ExportOptions) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	body, err := c.call(ctx, http.MethodGet, "/v1/admin/export", queryOf(map[string]string{
+		"format": o.Format, "status": o.Status, "customer_id": o.CustomerID, "created_from": o.CreatedFrom, "created_to": o.CreatedTo,
+	}), nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if _, err := io.Copy(out, watchedReader{body, func() { cancel(errors.New("the server fell silent")) }}); err != nil {
+		return fmt.Errorf("the export broke off: %w", err)
+	}
+	return nil
+}
+
+// watchedReader gives up on a read that takes longer than exportSilence.
+type watchedReader struct {
+	io.Reader
+	giveUp func()
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	defer time.AfterFunc(exportSilence, r.giveUp).Stop()
+	return r.Reader.Read(p)
+}

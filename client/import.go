@@ -1,0 +1,63 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+)
+
+// ImportOptions says how to read a file. They are flags, passed on as typed for the server to judge.
+type ImportOptions struct {
+	Timezone string   `group:"Reading the file" placeholder:"ZONE" help:"Zone of times that have no offset, such as Asia/Shanghai."`
+	Dates    string   `group:"Reading the file" placeholder:"dmy|mdy|unix" help:"How to read 03/04/2026, or a time that is a number."`
+	Currency string   `group:"Reading the file" placeholder:"CODE" help:"Currency of rows that have none."`
+	Amounts  string   `group:"Reading the file" placeholder:"minor|major" help:"Whether amounts are like 12900 (the default) or 129.00."`
+	Decimal  string   `group:"Reading the file" placeholder:"point|comma" help:"Decimal mark of major amounts, for those such as 1,234."`
+	Encoding string   `group:"Reading the file" placeholder:"NAME" help:"Such as windows-1252. UTF-8, UTF-16 and GB18030 are recognised."`
+	Map      []string `group:"Reading the file" placeholder:"FIELD=COLUMN" help:"Take a field from a column of another name."`
+	Ignore   []string `group:"Reading the file" placeholder:"COLUMN" help:"Columns to leave unread."`
+	Unpaid   []string `group:"Reading the file" placeholder:"[COLUMN=]VALUE" help:"All the status values that mean unpaid. Name the column if several give a status."`
+}
+
+// ImportReport is what an import did, or in a dry run would do.
+type ImportReport struct {
+	DryRun bool `json:"dry_run"`
+	// Complete is false if reading stopped early. The last error then says where.
+	Complete       bool        `json:"complete"`
+	Created        int         `json:"created"`
+	Unchanged      int         `json:"unchanged"`
+	Failed         int         `json:"failed"`
+	DueNow         int         `json:"due_now"`
+	DefaultTimeout int         `json:"default_timeout"`
+	IgnoredColumns []string    `json:"ignored_columns"`
+	Warnings       []string    `json:"warnings"`
+	Doubts         []string    `json:"doubts"`
+	Errors         []LineError `json:"errors"`
+}
+
+// LineError is about the row that starts on a line of the file.
+type LineError struct {
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// Import uploads a file, and returns the server's report on it.
+func (c Client) Import(ctx context.Context, file io.Reader, o ImportOptions, dryRun bool) (report ImportReport, err error) {
+	query := queryOf(map[string]string{
+		"dry_run": strconv.FormatBool(dryRun), "timezone": o.Timezone, "dates": o.Dates, "currency": o.Currency,
+		"amounts": o.Amounts, "decimal": o.Decimal, "encoding": o.Encoding,
+	})
+	query["map"], query["ignore"], query["unpaid"] = o.Map, o.Ignore, o.Unpaid
+	body, err := c.call(ctx, http.MethodPost, "/v1/admin/import", query, file)
+	if err != nil {
+		return report, err
+	}
+	defer body.Close()
+	if err := json.NewDecoder(body).Decode(&report); err != nil {
+		return report, fmt.Errorf("the server's reply is not a report: %w", err)
+	}
+	return report, nil
+}

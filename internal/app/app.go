@@ -1,0 +1,75 @@
+// Package app wires the parts of Lapse together, starts them and stops them.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"runtime"
+	"syscall"
+
+	"lapse/internal/config"
+	"lapse/internal/web"
+)
+
+// Server runs one instance of Lapse.
+type Server struct {
+	Version string
+	// Out is for the person who started it, and Log for its log.
+	Out, Log io.Writer
+}
+
+// Run serves until ctx ends, and then finishes the work in hand.
+func (s Server) Run(ctx context.Context, settings config.Settings) error {
+	// The port comes first, so that a start that cannot serve touches no data.
+	listener, err := listen(settings.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	return s.withInstance(ctx, settings, func(in *instance) error {
+		return in.serve(ctx, web.NewServer(in.api), listener)
+	})
+}
+
+// withInstance keeps an assembled instance open for as long as use runs.
+func (s Server) withInstance(ctx context.Context, settings config.Settings, use func(*instance) error) error {
+	defer runtime.KeepAlive(tuneHeap())
+	in, err := assemble(ctx, settings, s.Version, newLogger(s.Log, settings))
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	return errors.Join(use(in), in.close())
+}
+
+// unlessStopped drops the error of a start that was asked to stop, which is no failure.
+func unlessStopped(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+		return err
+	}
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or set LAPSE_LISTEN to another port", address)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on LAPSE_LISTEN: %w", err)
+	}
+	return listener, nil
+}
+
+func newLogger(out io.Writer, settings config.Settings) *slog.Logger {
+	options := &slog.HandlerOptions{Level: settings.LogLevel}
+	if settings.LogJSON {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
+}

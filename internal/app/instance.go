@@ -1,0 +1,118 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"lapse/internal/config"
+	"lapse/internal/delayq"
+	"lapse/internal/delayq/redisq"
+	"lapse/internal/jobs"
+	"lapse/internal/notify/feed"
+	"lapse/internal/notify/webhook"
+	"lapse/internal/ops"
+	"lapse/internal/ops/metrics"
+	"lapse/internal/order"
+	"lapse/internal/payment/shop"
+	"lapse/internal/store"
+	"lapse/internal/web"
+	"lapse/internal/web/checkout"
+	"lapse/internal/web/console"
+)
+
+// instance is the parts of one running Lapse.
+type instance struct {
+	settings  config.Settings
+	version   string
+	log       *slog.Logger
+	store     *store.Store
+	queue     delayq.Queue
+	queueName string
+	feed      *feed.Feed
+	orders    *order.Service
+	worker    *jobs.Worker
+	checker   *delayq.Checker
+	webhooks  *webhook.Dispatcher // nil if they are off
+	metrics   *metrics.Metrics
+	retention *jobs.Retention // nil if orders are kept for ever
+	api       web.Config
+}
+
+// assemble opens the database and wires the parts together.
+func assemble(ctx context.Context, settings config.Settings, version string, log *slog.Logger) (*instance, error) {
+	db, err := store.Open(ctx, store.Options{URL: settings.DatabaseURL})
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{settings: settings, version: version, log: log, store: db, feed: feed.New(db), metrics: metrics.New()}
+	in.feed.Log = log
+	if err := in.openQueue(settings.Redis); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+
+	if now := db.Now(); settings.CatchupDelay > 0 {
+		settings.Rules.CatchUp = order.CatchUp{StartedAt: now, Until: now.Add(settings.CatchupDelay)}
+	}
+	in.orders = order.NewService(order.Config{Store: db, Settings: settings.Rules, Committed: in.committed, Log: log})
+	in.worker = jobs.NewWorker(jobs.Config{
+		Orders: in.orders, Store: db, Shop: in.paymentCheck(settings.Shop), Checks: settings.Shop.CheckConcurrency, Log: log,
+	})
+	in.checker = delayq.NewChecker(delayq.Config{
+		Queue: in.queue, Topics: in.worker.Topics(), Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
+	})
+	if calls := settings.Shop; calls.WebhookURL != "" {
+		in.webhooks = webhook.NewDispatcher(webhook.DispatcherConfig{
+			Outbox: db, Endpoint: webhook.NewEndpoint(calls.WebhookURL, calls.Secrets, calls.WebhookConcurrency),
+			Feed: in.feed, Retries: calls.Retries, Concurrency: calls.WebhookConcurrency, Log: log,
+		})
+	}
+	operations := &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
+	in.metrics.Watch(operations, version)
+	admin := console.New(console.Config{
+		Orders: in.orders, Reader: db, Operations: operations, Keys: settings.Keys, Secret: db.Secret("console"),
+		Webhooks: settings.Shop.WebhookURL != "", PaymentCheck: settings.Shop.CheckURL != "", Log: log,
+	})
+	in.api = web.Config{
+		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: settings.Keys, Log: log,
+		Checkout:    checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer}),
+		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: map[string]http.Handler{"admin": admin}, Metrics: in.metrics,
+	}
+	return in, nil
+}
+
+func (in *instance) paymentCheck(calls config.Shop) jobs.Shop {
+	if calls.CheckURL == "" {
+		return nil
+	}
+	return shop.Check{
+		Endpoint: webhook.NewEndpoint(calls.CheckURL, calls.Secrets, calls.CheckConcurrency), Now: in.store.Now, Answered: in.metrics.ObserveCheck,
+	}
+}
+
+func (in *instance) openQueue(redis redisq.Config) error {
+	if redis.URL == "" {
+		in.queue, in.queueName = delayq.NewEmbedded(), "embedded"
+		return nil
+	}
+	redis.Deployment = in.store.Deployment()
+	queue, err := redisq.New(redis)
+	if err != nil {
+		return err
+	}
+	in.queue, in.queueName = queue, queue.String()
+	return nil
+}
+
+// committed is all that follows a commit. None of it is needed for safety: the
+// sweep and the stored feed make up for a crash at this point.
+func (in *instance) committed(entries []order.Entry, events []*order.Event) {
+	if len(entries) > 0 {
+		in.checker.Schedule(jobs.QueueEntries(entries))
+	}
+	if len(events) > 0 {
+		in.feed.Advance(events[len(events)-1].Position)
+		in.metrics.ObserveEvents(events)
+	}
+}

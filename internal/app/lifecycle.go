@@ -1,0 +1,87 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"lapse/internal/jobs"
+)
+
+const (
+	// feedPoll is how soon streams and long polls hear of another instance's change.
+	feedPoll = 100 * time.Millisecond
+	// shutdownTimeout is how long requests in hand get to finish. The longest is a
+	// buyer's cancel, which waits for the payment check.
+	shutdownTimeout = 20 * time.Second
+)
+
+// serve runs every part until ctx ends or the server fails.
+func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+	in.log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", in.store.String(), "queue", in.queueName,
+		"version", in.version)
+	if in.settings.Keys.Empty() {
+		in.log.Info("No keys are set, so only callers on this machine are served")
+	}
+	if in.settings.Keys.Guessable() {
+		in.log.Warn("A key has under 16 characters, and could be guessed; make one with lapse keygen")
+	}
+	in.start()
+	defer in.stop(server)
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		in.log.Info("Stopping; finishing the work in hand")
+		return nil
+	}
+}
+
+func (in *instance) start() {
+	if in.store.Shared() {
+		in.feed.Start(feedPoll)
+	} else {
+		in.feed.Start(0)
+	}
+	in.checker.Start()
+	if in.webhooks != nil {
+		in.webhooks.Start()
+	}
+	if in.settings.Retention > 0 {
+		in.retention = jobs.StartRetention(in.store, in.settings.Retention, in.log)
+	}
+}
+
+// stop ends each part before the ones that it calls.
+func (in *instance) stop(server *http.Server) {
+	in.feed.Close()
+	var callers sync.WaitGroup
+	// Once checkout is refused, a payment can no longer win, so closing stops too.
+	callers.Go(in.checker.StopHandling)
+	if in.webhooks != nil {
+		callers.Go(in.webhooks.Stop)
+	}
+	if in.retention != nil {
+		callers.Go(in.retention.Stop)
+	}
+	callers.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	})
+	callers.Wait()
+	in.orders.Stop()
+	in.checker.Stop() // only now have the last requests scheduled their entries
+}
+
+func (in *instance) close() error {
+	in.orders.Stop() // It runs from assembly on, even if nothing was served.
+	return errors.Join(in.queue.Close(), in.store.Close())
+}

@@ -1,0 +1,32 @@
+package demo
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"lapse/internal/web/messages"
+)
+
+// speaker words the page in the viewer's language.
+type speaker struct{ Language *messages.Language }
+
+func speakerFor(r *http.Request) speaker {
+	return speaker{messages.Match(r.URL.Query().Get("lang"), r.Header.Get("Accept-Language"))}
+}
+
+// other is the tag of the language that the page offers to switch to.
+func (s speaker) other() string {
+	return messages.Languages[(slices.Index(messages.Languages, s.Language)+1)%len(messages.Languages)].Tag
+}
+
+// T returns one of the demo's messages, with any values filled in.
+func (s speaker) T(key string, values ...any) (string, error) {
+	if !s.Has(key) {
+		return "", fmt.Errorf("no message %q", key)
+	}
+	return s.Language.Say("demo."+key, values...), nil
+}
+
+// Has reports whether there is such a message.
+func (speaker) Has(key string) bool { return messages.Has("demo." + key) }

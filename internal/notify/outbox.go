@@ -1,0 +1,80 @@
+package notify
+
+import (
+	"time"
+
+	"lapse/internal/order"
+)
+
+// DeliveryRound is one transaction of a dispatcher. It records finished attempts,
+// makes deliveries of new events, and assigns the dispatcher its next work.
+type DeliveryRound struct {
+	Results []DeliveryResult
+	// OutageBegan, if set, brings forward the deliveries that failed since then.
+	OutageBegan order.Time
+	// Workers is how many due deliveries to assign, of which at most RetryWorkers
+	// have been tried before.
+	Workers, RetryWorkers int
+	// Probe, if set, assigns one delivery in place of those.
+	Probe *Probe
+	// Lease is how long the assignments hold.
+	Lease time.Duration
+}
+
+// Probe chooses a pending delivery, even ahead of its time, to test a failing endpoint with.
+// It passes over any that is assigned already or is under a Retry-After.
+type Probe struct {
+	// Newest asks for the newest delivery that was never tried, preferring a type that is not among FailedTypes.
+	Newest      bool
+	FailedTypes []order.EventType
+	// After applies otherwise, or if there is none. It asks for the next delivery
+	// after this position, and starts again from the oldest at the end.
+	After int64
+}
+
+// Assignment is the sole right to attempt a delivery, until its lease ends.
+type Assignment struct {
+	Position int64
+	Token    int64
+	// WasDue is the due time that the lease replaced.
+	WasDue order.Time
+	// Tried is true if it has been attempted or replayed before.
+	Tried bool
+	RetryPlan
+	// Event is valid unless Unreadable is set.
+	Event      order.Event
+	Unreadable error
+	// Stale marks a reminder that must not be sent; see [order.State.ReminderIsStale].
+	Stale bool
+}
+
+// RetryPlan is where a delivery stands in its retry schedule.
+type RetryPlan struct {
+	// Retries is how many of the schedule's gaps are used.
+	Retries int
+	// RetryAt is the next attempt by the schedule.
+	RetryAt order.Time
+	// NotBefore is the receiver's Retry-After.
+	NotBefore order.Time
+}
+
+// DeliveryResult ends an assignment. It is dropped if the delivery has passed to another dispatcher.
+type DeliveryResult struct {
+	Position int64
+	Token    int64
+	Status   DeliveryStatus
+	// Due is the next attempt, if Status is pending.
+	Due order.Time
+	RetryPlan
+	// Attempt is nil if none was made.
+	Attempt *Attempt
+}
+
+// DeliveryOutlook says when there will be webhooks to send.
+type DeliveryOutlook struct {
+	// NewEvents is true if there are events that a round has yet to make deliveries of.
+	NewEvents bool
+	// Fresh and Retry are the earliest due times of the deliveries never tried
+	// and of the others; zero if there are none.
+	Fresh, Retry order.Time
+}

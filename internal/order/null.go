@@ -1,0 +1,51 @@
+package order
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+)
+
+// The zero value of each type here means "none". It is null in JSON and NULL in SQL.
+
+func (s Status) MarshalJSON() ([]byte, error)      { return stringOrNull(string(s)) }
+func (r CloseReason) MarshalJSON() ([]byte, error) { return stringOrNull(string(r)) }
+func (c CustomerID) MarshalJSON() ([]byte, error)  { return stringOrNull(string(c)) }
+func (r Resolution) MarshalJSON() ([]byte, error)  { return stringOrNull(string(r)) }
+
+func (s Status) Value() (driver.Value, error)      { return valueOrNull(string(s)) }
+func (r CloseReason) Value() (driver.Value, error) { return valueOrNull(string(r)) }
+func (c CustomerID) Value() (driver.Value, error)  { return valueOrNull(string(c)) }
+func (r Resolution) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
+func (r HoldReason) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
+func (o Object) Value() (driver.Value, error)      { return valueOrNull(string(o)) }
+func (p Payload) Value() (driver.Value, error)     { return valueOrNull(string(p)) }
+func (t Time) Value() (driver.Value, error)        { return valueOrNull(int64(t)) }
+
+func (t Time) MarshalJSON() ([]byte, error) {
+	if t == 0 {
+		return []byte("null"), nil
+	}
+	return []byte(`"` + t.String() + `"`), nil
+}
+
+func (h Hold) MarshalJSON() ([]byte, error) {
+	if !h.Active() {
+		return []byte("null"), nil
+	}
+	type plain Hold
+	return json.Marshal(plain(h))
+}
+
+func stringOrNull(s string) ([]byte, error) {
+	if s == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(s)
+}
+
+func valueOrNull[T string | int64](value T) (driver.Value, error) {
+	if value == *new(T) {
+		return nil, nil
+	}
+	return value, nil
+}

@@ -1,0 +1,50 @@
+package shop
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"lapse/internal/notify/webhook"
+	"lapse/internal/order"
+)
+
+func TestOnlyAClear200IsAVerdict(t *testing.T) {
+	const unpaid = `{"status":"unpaid"}`
+	for _, c := range []struct {
+		status  int
+		body    string
+		want    order.Verdict
+		problem string
+	}{
+		{200, `{"status":"unpaid","extra":1}`, order.VerdictUnpaid, ""},
+		{200, `{"status":"paid","payment_id":7}`, order.VerdictPaid, ""},
+		{200, `{"status":"wait","retry_after":"30s"}`, order.VerdictWait, ""},
+		{200, `{"status":"paid","payment_id":7,"paid_at":"2026-12-25 10:00:00"}`, order.VerdictPaid, "paid_at"},
+		{200, `{"status":"paid"}`, order.VerdictUnclear, "payment_id"},
+		{200, ``, order.VerdictUnclear, ""},
+		{200, unpaid + strings.Repeat(" ", 64<<10), order.VerdictUnclear, "64 KiB"},
+		{201, unpaid, order.VerdictUnclear, "HTTP 201"},
+		{307, unpaid, order.VerdictUnclear, "HTTP 307"},
+		{500, "one\r\n\x00two\xff", order.VerdictUnclear, "HTTP 500: one two?"},
+	} {
+		shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(c.status)
+			_, _ = w.Write([]byte(c.body))
+		}))
+		var heard order.Verdict
+		check := Check{
+			Answered: func(verdict order.Verdict) { heard = verdict },
+			Endpoint: webhook.NewEndpoint(shop.URL+"/?token=hunter2", nil, 1), Now: func() order.Time { return 1 },
+		}
+		if got := check.Ask(t.Context(), &order.Order{}, order.TriggerTimeout); got.Verdict != c.want || heard != c.want || !strings.Contains(got.Problem, c.problem) {
+			t.Errorf("%d %.40q gave %+v", c.status, c.body, got)
+		}
+		shop.Close()
+		if got := check.Ask(t.Context(), &order.Order{}, order.TriggerTimeout); got.Verdict != order.VerdictUnclear || strings.Contains(got.Problem, "hunter2") {
+			t.Errorf("a shop that is down gave %+v", got)
+		}
+	}
+}

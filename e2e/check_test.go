@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"database/sql"
 	"net/http"
 	"strings"
 	"testing"
@@ -208,7 +209,11 @@ func TestAVerdictDuringAPauseClosesNothing(t *testing.T) {
 		api.Pause()
 		close(release)
 		api.AwaitEnd("paid")
-		time.Sleep(1500 * time.Millisecond) // Room for the close, or the next check, that must not come.
+		var nextCheck sql.NullInt64
+		testenv.Eventually(t, "the verdict on the unpaid order to be applied", func() bool {
+			return server.DB.SQL.QueryRow("SELECT due_at FROM orders WHERE id = 'unpaid' AND asking_until IS NULL").Scan(&nextCheck) == nil
+		})
+		api.AwaitSweepPast(time.UnixMilli(nextCheck.Int64))
 		api.Audit().Expect(t, harness.Pending, "unpaid")
 		if calls := len(checks.Requests()); calls != 2 {
 			t.Errorf("%d checks, want none begun in the pause", calls)

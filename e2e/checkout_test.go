@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -157,11 +159,18 @@ func TestABuyerWhoKeepsClickingCausesOneCheck(t *testing.T) {
 	token := api.Create(harness.Due("A", time.Hour)).Must(t).CheckoutToken
 	const clicks = 8
 	replies := make(chan harness.Reply[harness.Countdown], clicks)
+	var sent sync.WaitGroup
 	for range clicks {
-		go func() { replies <- api.BuyerCancel(token) }()
+		sent.Add(1)
+		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent.Done() }})
+		go func() {
+			replies <- harness.Call[harness.Countdown](ctx, api.WithKey(""), http.MethodPost, "/v1/checkout/"+token+"/cancel", nil)
+		}()
 	}
-	checks.Await(1)
-	time.Sleep(200 * time.Millisecond) // Room for the second check that must not come.
+	sent.Wait()
+	// This order sets out after every click, and has further to go to the shop.
+	api.Create(harness.Due("later", 50*time.Millisecond)).Must(t)
+	testenv.Eventually(t, "both checks", func() bool { return len(checks.About("later")) > 0 && len(checks.About("A")) > 0 })
 	close(release)
 	for range clicks {
 		if got := (<-replies).Must(t); got.CloseReason != "cancelled" {
@@ -169,7 +178,7 @@ func TestABuyerWhoKeepsClickingCausesOneCheck(t *testing.T) {
 		}
 	}
 	api.Audit().Expect(t, harness.Cancelled, "A")
-	if calls := len(checks.Requests()); calls != 1 {
+	if calls := len(checks.About("A")); calls != 1 {
 		t.Errorf("%d checks, want 1", calls)
 	}
 }

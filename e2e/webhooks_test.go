@@ -3,10 +3,12 @@ package e2e
 import (
 	"net/http"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
 	"lapse/e2e/harness"
+	"lapse/internal/testenv"
 )
 
 // startWithWebhooks returns a server, and the receiver that it posts to.
@@ -78,8 +80,9 @@ func TestAReceiverThatIsDownIsSparedAndThenCatchesUp(t *testing.T) {
 	server.API.CreateMany("A", orders, 50*time.Millisecond)
 	server.AwaitPending(0)
 	receiver.Await(1)
-	server.API.AwaitStatus("every event to be owed", func(s harness.Status) bool { return s.Deliveries.Backlog == 2*orders })
-	time.Sleep(time.Second) // Room for a storm.
+	server.API.AwaitStatus("every event to be in the backlog", func(s harness.Status) bool { return s.Deliveries.Backlog == 2*orders })
+	testenv.Eventually(t, "the breaker to open", func() bool { return strings.Contains(server.Log(), "the webhook endpoint is failing") })
+	receiver.Await(len(receiver.Requests()) + 1) // A probe has waited out its gap, with the whole backlog due.
 	if calls := len(receiver.Requests()); calls > orders {
 		t.Errorf("%d calls to a receiver that is down, for %d events", calls, 2*orders)
 	}

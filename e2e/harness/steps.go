@@ -48,6 +48,14 @@ func (c *Client) AwaitStatus(what string, cond func(Status) bool) Status {
 	return status
 }
 
+// AwaitSweepPast waits until the checker has had its chance at all that was due by a time, even without Redis.
+// The sweep takes only what is 2 s overdue, and has handed that over once its next run begins.
+func (c *Client) AwaitSweepPast(due time.Time) {
+	c.t.Helper()
+	first := c.AwaitStatus("a sweep that covers the time", func(s Status) bool { return s.LastSweepRun.Sub(due) > 2*time.Second })
+	c.AwaitStatus("the sweep after it", func(s Status) bool { return s.LastSweepRun.Sub(first.LastSweepRun) > time.Second/2 })
+}
+
 // AwaitOrder polls an order until cond holds, and returns it as it was then.
 func (c *Client) AwaitOrder(id, what string, cond func(Order) bool) Order {
 	c.t.Helper()

@@ -116,6 +116,8 @@ type Status struct {
 		Backlog int `json:"backlog"`
 		Failed  int `json:"failed"`
 	} `json:"deliveries"`
+	LastSweepRun time.Time `json:"last_sweep_run"`
+	ServerTime   time.Time `json:"server_time"`
 }
 
 // ClosedBy counts one process's timeouts by what found them.

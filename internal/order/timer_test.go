@@ -82,8 +82,8 @@ func TestFollowUps(t *testing.T) {
 
 func TestOnlyTheLatestOfSeveralDueRemindersFires(t *testing.T) {
 	create := tea()
-	for _, seconds := range []time.Duration{9, 10, 8, 1} {
-		create.RemindBefore = append(create.RemindBefore, Reminder{(seconds * time.Second).String(), seconds * time.Second})
+	for _, lead := range []time.Duration{9 * time.Second, 10 * time.Second, 8 * time.Second, time.Second} {
+		create.RemindBefore = append(create.RemindBefore, Reminder{lead.String(), lead})
 	}
 	s := newStory(t, create)
 	s.wait(55 * time.Second)

@@ -21,15 +21,15 @@ type DeliveryRound struct {
 	Lease time.Duration
 }
 
-// Probe chooses a pending delivery, even ahead of its time, to test a failing endpoint with.
-// It passes over any that is assigned already or is under a Retry-After.
+// Probe chooses a pending delivery, even ahead of its time, to test a failing endpoint with. It looks at
+// one stretch of the backlog, and takes the type, and then the delivery, that has gone longest without a failure.
 type Probe struct {
-	// Newest asks for the newest delivery that was never tried, preferring a type that is not among FailedTypes.
-	Newest      bool
-	FailedTypes []order.EventType
-	// After applies otherwise, or if there is none. It asks for the next delivery
-	// after this position, and starts again from the oldest at the end.
+	// Newest asks for the newest stretch. Otherwise it is the one that follows After.
+	Newest bool
+	// After walks through the backlog. The round moves it on, and back to the start at the end.
 	After int64
+	// FailedTypes is in the order of their latest failures.
+	FailedTypes []order.EventType
 }
 
 // Assignment is the sole right to attempt a delivery, until its lease ends.

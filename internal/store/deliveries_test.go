@@ -125,7 +125,7 @@ func TestADeliveryKeepsItsLatestAttempts(t *testing.T) {
 	})
 }
 
-func TestProbesAndRecoveryRespectRetryAfter(t *testing.T) {
+func TestProbesRespectRetryAfter(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.notifying(order.OrderCreated).createOrders(6)
 		assignments, later := f.round(assigning(4), "o000", "o001", "o002", "o003"), f.Now().Add(time.Hour)
@@ -135,7 +135,7 @@ func TestProbesAndRecoveryRespectRetryAfter(t *testing.T) {
 			results = append(results, f.attempted(assignment, notify.DeliveryPending, later+order.Time(i)))
 		}
 		results[0].NotBefore = later
-		results[3].Attempt.At = outage - 1
+		results[1].Attempt.At, results[2].Attempt.At, results[3].Attempt.At = outage, outage, outage-1
 		f.record(results...)
 
 		probe := func(probe notify.Probe, want ...string) []notify.Assignment {
@@ -143,9 +143,22 @@ func TestProbesAndRecoveryRespectRetryAfter(t *testing.T) {
 			return f.round(notify.DeliveryRound{Probe: &probe, Lease: time.Hour}, want...)
 		}
 		probe(notify.Probe{Newest: true}, "o005")
-		f.record(f.attempted(probe(notify.Probe{After: 4}, "o004")[0], notify.DeliveryDelivered, 0))
-		// Past the delivered one and the assigned one, and then past the one under a Retry-After.
-		probe(notify.Probe{Newest: true, After: 4}, "o001")
+		f.record(f.attempted(probe(notify.Probe{}, "o004")[0], notify.DeliveryDelivered, 0))
+		probe(notify.Probe{After: 2}, "o003") // tried longest ago
+		probe(notify.Probe{Newest: true, After: 4}, "o002")
+		probe(notify.Probe{}, "o001")
+		probe(notify.Probe{}) // The one that is left is under a Retry-After.
+	})
+}
+
+func TestRecoveryBringsForwardWhatFailedInTheOutage(t *testing.T) {
+	conform(t, func(f fixture) {
+		f.notifying(order.OrderCreated).createOrders(4)
+		assignments, later, outage := f.round(assigning(4), "o000", "o001", "o002", "o003"), f.Now().Add(time.Hour), f.Now()
+		busy, failed, earlier := f.attempted(assignments[0], notify.DeliveryPending, later),
+			f.attempted(assignments[2], notify.DeliveryPending, later), f.attempted(assignments[3], notify.DeliveryPending, later)
+		busy.NotBefore, earlier.Attempt.At = later, outage-1
+		f.record(busy, failed, earlier)
 
 		recovery := assigning(9)
 		recovery.OutageBegan = outage

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -15,19 +16,20 @@ import (
 
 const (
 	assignedColumns = "position, due_at, tried, retries, retry_at, not_before"
-	// probeChoice keeps the cost of a probe the same however long the backlog is.
-	probeChoice = 500
+	// probeStretch keeps the cost of a probe the same however long the backlog is.
+	probeStretch = 500
 )
 
 var errEventGone = errors.New("it is no longer stored")
 
 func (s *Store) chooseDeliveries(tx *gorm.DB, round notify.DeliveryRound, now order.Time) ([]deliveryRow, error) {
 	if round.Probe != nil {
-		return s.chooseProbe(tx, *round.Probe, now)
+		return s.chooseProbe(tx, round.Probe, now)
 	}
 	oldest := func(condition string, limit int) (rows []deliveryRow, err error) {
 		if limit > 0 {
-			err = s.dueDeliveries(tx, condition, now).Select(assignedColumns).Order("due_at, position").Limit(limit).Find(&rows).Error
+			err = tx.Table(s.db.Using("deliveries", "deliveries_due")).Select(assignedColumns).
+				Where(condition+" AND due_at <= ?", int64(now)).Order("due_at, position").Limit(limit).Find(&rows).Error
 		}
 		return rows, err
 	}
@@ -39,30 +41,31 @@ func (s *Store) chooseDeliveries(tx *gorm.DB, round notify.DeliveryRound, now or
 	return append(retries, fresh...), err
 }
 
-func (s *Store) dueDeliveries(tx *gorm.DB, condition string, now order.Time) *gorm.DB {
-	return tx.Table(s.db.Using("deliveries", "deliveries_due")).Where(condition+" AND due_at <= ?", int64(now))
-}
-
-func (s *Store) chooseProbe(tx *gorm.DB, probe notify.Probe, now order.Time) (rows []deliveryRow, err error) {
+// chooseProbe passes over the deliveries that are assigned already, or are under a Retry-After.
+func (s *Store) chooseProbe(tx *gorm.DB, probe *notify.Probe, now order.Time) ([]deliveryRow, error) {
+	query := tx.Table(s.db.Using("deliveries", "deliveries_status")).
+		Select(assignedColumns+", tried_at, (SELECT type FROM events WHERE events.position = deliveries.position) AS type").
+		Where("status = 'pending' AND not_before <= ? AND (claim = 0 OR due_at <= ?)", int64(now), int64(now)).Limit(probeStretch)
 	if probe.Newest {
-		var newest []wholeDeliveryRow
-		err := s.dueDeliveries(tx, "tried = FALSE", now).Select(assignedColumns + ", (SELECT type FROM events WHERE events.position = deliveries.position) AS type").
-			Order("due_at DESC, position DESC").Limit(probeChoice).Find(&newest).Error
-		if err != nil {
-			return nil, err
-		}
-		if len(newest) > 0 {
-			promising := slices.IndexFunc(newest, func(r wholeDeliveryRow) bool { return !slices.Contains(probe.FailedTypes, r.Type) })
-			return []deliveryRow{newest[max(0, promising)].Row}, nil
+		query = query.Order("position DESC")
+	} else {
+		query = query.Where("position > ?", probe.After).Order("position")
+	}
+	var stretch []wholeDeliveryRow
+	if err := query.Find(&stretch).Error; err != nil {
+		return nil, err
+	}
+	if !probe.Newest {
+		if probe.After = 0; len(stretch) == probeStretch {
+			probe.After = stretch[probeStretch-1].Row.Position
 		}
 	}
-	err = tx.Table(s.db.Using("deliveries", "deliveries_status")).Select(assignedColumns).
-		Where("status = 'pending' AND position > ? AND not_before <= ? AND (claim = 0 OR due_at <= ?)", probe.After, int64(now), int64(now)).
-		Order("position").Limit(1).Find(&rows).Error
-	if err == nil && len(rows) == 0 && probe.After > 0 {
-		return s.chooseProbe(tx, notify.Probe{}, now)
+	if len(stretch) == 0 {
+		return nil, nil
 	}
-	return rows, err
+	return []deliveryRow{slices.MinFunc(stretch, func(a, b wholeDeliveryRow) int {
+		return cmp.Or(slices.Index(probe.FailedTypes, a.Type)-slices.Index(probe.FailedTypes, b.Type), cmp.Compare(a.Row.TriedAt, b.Row.TriedAt))
+	}).Row}, nil
 }
 
 func (s *Store) assign(tx *gorm.DB, rows []deliveryRow, now order.Time, lease time.Duration) ([]notify.Assignment, error) {

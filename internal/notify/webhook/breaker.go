@@ -16,11 +16,10 @@ const (
 
 // breaker is an endpoint's circuit breaker. It opens when the endpoint cannot be reached, or when
 // five new events fail in a row. While it is open only probes go out, each gap half as long again
-// as the last. The first sign of life closes it.
+// as the last. The first success closes it.
 //
 // The gaps start very short, so a run of bad events that opens it by mistake costs the others only
-// milliseconds. Probes take turns between the newest event, of a type that has not failed if there is
-// one, and a walk through the backlog. So no bad event or type can hide a working endpoint.
+// milliseconds. [notify.Probe] varies the probes, so that bad events cannot hide a working endpoint.
 type breaker struct {
 	longestGap time.Duration
 
@@ -41,13 +40,16 @@ func newBreaker(retries schedule) breaker {
 	return breaker{longestGap: min(longestProbeGap, retries[0])}
 }
 
-// failed counts an attempt that may be the endpoint's fault.
+// failed takes in an attempt that did not succeed.
 func (b *breaker) failed(c *call, now order.Time) {
+	kind := c.assignment.Event.Type
+	b.probe.FailedTypes = append(slices.DeleteFunc(b.probe.FailedTypes, func(t order.EventType) bool { return t == kind }), kind)
+	// A rejection, or a retry that fails by itself, says more about its event than about the endpoint.
+	if c.endpoint == endpointRejected || c.assignment.Tried && !b.open && c.endpoint != endpointUnreachable {
+		return
+	}
 	if began := c.result.Attempt.At; b.since == 0 || began < b.since {
 		b.since = began
-	}
-	if kind := c.assignment.Event.Type; !slices.Contains(b.probe.FailedTypes, kind) {
-		b.probe.FailedTypes = append(b.probe.FailedTypes, kind)
 	}
 	if b.failures++; !b.open && (c.endpoint == endpointUnreachable || b.failures >= failuresToOpen) {
 		b.open, b.gap, b.probe.Newest = true, min(firstProbeGap, b.longestGap), true
@@ -55,18 +57,15 @@ func (b *breaker) failed(c *call, now order.Time) {
 	}
 }
 
-// probed sets up the next probe, after one has been assigned.
-func (b *breaker) probed(assigned *notify.Assignment, now order.Time) {
-	if !b.probe.Newest || assigned.Tried {
-		b.probe.After = assigned.Position
-	}
+// probed sets up the next probe.
+func (b *breaker) probed(now order.Time) {
 	b.probe.Newest = !b.probe.Newest
 	b.gap = min(b.gap*3/2, b.longestGap)
 	b.nextProbe = now.Add(b.gap)
 }
 
-// answered closes the breaker. If it was open, it returns when the outage began.
-func (b *breaker) answered() (outageBegan order.Time) {
+// succeeded closes the breaker. If it was open, it returns when the outage began.
+func (b *breaker) succeeded() (outageBegan order.Time) {
 	if b.open {
 		outageBegan = b.since
 	}

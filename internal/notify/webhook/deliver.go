@@ -29,8 +29,9 @@ type endpointState int
 
 const (
 	endpointUnknown endpointState = iota // nothing was sent
-	endpointAlive                        // it accepted the event, or rejected just this one
-	endpointFailing                      // it or the event is at fault
+	endpointAccepted
+	endpointRejected // it judged just this event
+	endpointFailing  // it or the event is at fault
 	endpointUnreachable
 )
 
@@ -67,7 +68,7 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 	}
 	switch {
 	case reply.Status >= http.StatusOK && reply.Status < http.StatusMultipleChoices:
-		result.Status, c.endpoint = notify.DeliveryDelivered, endpointAlive
+		result.Status, c.endpoint = notify.DeliveryDelivered, endpointAccepted
 		return
 	case err != nil && limited.Err() != nil:
 		attempt.Error = "no answer within " + deliveryTimeout.String()
@@ -76,7 +77,7 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 	case err != nil:
 		attempt.Error = err.Error()
 	case isRejection(reply.Status):
-		attempt.Error, c.endpoint = reply.Problem(), endpointAlive
+		attempt.Error, c.endpoint = reply.Problem(), endpointRejected
 	default:
 		attempt.Error = reply.Problem()
 	}

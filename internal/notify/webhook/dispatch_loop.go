@@ -105,11 +105,11 @@ func (l *dispatchLoop) step(ctx, calls context.Context) (pause time.Duration, er
 		return 0, err
 	}
 	l.unrecorded, l.lastRound = notify.DeliveryRound{}, now
-	if round.Probe != nil && len(assignments) > 0 {
-		l.breaker.probed(&assignments[0], now)
-	} else if round.Probe != nil {
-		// Every delivery is under a Retry-After, or is being sent.
-		l.breaker.nextProbe = now.Add(stalledRoundGap)
+	if round.Probe != nil {
+		if l.breaker.probed(now); len(assignments) == 0 {
+			// Every delivery is under a Retry-After, or is being sent.
+			l.breaker.nextProbe = now.Add(stalledRoundGap)
+		}
 	}
 	for _, assignment := range assignments {
 		l.launch(calls, &call{assignment: assignment})
@@ -132,7 +132,7 @@ func (l *dispatchLoop) capacity(now order.Time) notify.DeliveryRound {
 		// Retries get half the workers at most, so those that hang leave room for new events.
 		return notify.DeliveryRound{Workers: free, RetryWorkers: max(1, l.config.Concurrency/2) - l.retrying, Lease: deliveryLease}
 	case free > 0 && now >= l.breaker.nextProbe:
-		return notify.DeliveryRound{Workers: 1, Probe: new(l.breaker.probe), Lease: deliveryLease}
+		return notify.DeliveryRound{Workers: 1, Probe: &l.breaker.probe, Lease: deliveryLease}
 	default:
 		return notify.DeliveryRound{}
 	}
@@ -216,18 +216,17 @@ func (l *dispatchLoop) settle(c *call) {
 }
 
 func (l *dispatchLoop) updateBreaker(c *call, now order.Time) {
-	switch {
-	case c.endpoint == endpointUnknown:
+	switch c.endpoint {
+	case endpointUnknown:
 		l.breaker.nextProbe = 0
-	case c.endpoint == endpointAlive:
-		began := l.breaker.answered()
+	case endpointAccepted:
+		began := l.breaker.succeeded()
 		l.unrecorded.OutageBegan = cmp.Or(l.unrecorded.OutageBegan, began)
 		if l.outageLogged {
 			l.outageLogged = false
 			l.config.Log.Info("the webhook endpoint has recovered", "after", now.Sub(began).String())
 		}
-	case c.endpoint == endpointUnreachable || !c.assignment.Tried || l.breaker.open:
-		// A retry that fails by itself says more about its event than about the endpoint.
+	default:
 		l.breaker.failed(c, now)
 		if l.breaker.open && l.breaker.gap >= min(outageGap, l.breaker.longestGap) && !l.outageLogged {
 			l.outageLogged = true

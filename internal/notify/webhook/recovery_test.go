@@ -48,6 +48,53 @@ func TestRejectedEventsDoNotCountAgainstTheEndpoint(t *testing.T) {
 	}
 }
 
+func TestProbesFindTheTypeThatTheReceiverAccepts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, failingCreated(http.StatusInternalServerError), order.OrderCreated, order.OrderClosed)
+	// Too deep in the backlog for one look from either end.
+	r.create("before", 1100)
+	r.do(order.Cancel{ID: "before0"})
+	r.create("after", 1100)
+	r.awaitSuccess(r.start(quickProbes()))
+	if got := len(r.received("after")); got > 100 {
+		t.Errorf("%d newer events went first", got)
+	}
+}
+
+func TestProbesReturnToATypeThatFailedInTheOutage(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, answerWith(http.StatusBadGateway), order.OrderCreated, order.OrderClosed)
+	r.create("o", 1)
+	r.do(order.Cancel{ID: "o0"})
+	r.create("after", 900)
+	d := r.start(quickProbes())
+	r.awaitAttempts("o0", 1)
+	r.eventually("the back-off", func() bool { return r.logged("is failing") == 1 })
+	r.answerFromNow(failingCreated(http.StatusInternalServerError))
+	r.awaitSuccess(d)
+}
+
+func TestARejectedEventDoesNotEndAnOutage(t *testing.T) {
+	t.Parallel()
+	rejectingOne := func(others int) answer {
+		return func(w http.ResponseWriter, _ *http.Request, orderID string) {
+			w.WriteHeader(map[bool]int{true: http.StatusUnprocessableEntity, false: others}[orderID == "bad0"])
+		}
+	}
+	r := newRig(t, rejectingOne(http.StatusServiceUnavailable))
+	r.create("bad", 1)
+	r.create("o", 7)
+	r.start(retrying(200*time.Millisecond, time.Hour, time.Hour))
+	r.awaitAttempts("bad0", 3)
+	r.create("late", 100)
+	r.eventually("the warning, and then three more probes", func() bool { return r.logged("is failing") == 1 && len(r.received("late")) >= 3 })
+	if got := len(r.received("late")); got > 50 || r.logged("has recovered") != 0 {
+		t.Errorf("%d calls to an endpoint that is down, and the log is\n%s", got, &r.log)
+	}
+	r.answerFromNow(rejectingOne(http.StatusOK))
+	r.awaitCounts(1, 0)
+}
+
 func TestATypeThatAlwaysFailsDelaysNoOther(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, failingCreated(http.StatusInternalServerError), order.OrderCreated, order.OrderClosed)

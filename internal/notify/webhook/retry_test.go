@@ -47,7 +47,7 @@ func TestProbeGapsGrowUpToTheirLimit(t *testing.T) {
 		var got []order.Time
 		for range want {
 			got, now = append(got, b.nextProbe-now), b.nextProbe
-			b.probed(&notify.Assignment{}, now)
+			b.probed(now)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("first retry after %s: got %d, want %d", firstRetry, got, want)

@@ -67,7 +67,7 @@ func startLapse(ctx context.Context, r *rig, dir string, withRedis bool, setting
 
 func (l *lapse) url() string { return l.server.url }
 
-// load imports, which is the fast way in, unless there is a receiver: an import would owe it no webhooks.
+// load imports, which is the fast way in, unless there is a receiver: an import would send it no webhooks.
 func (l *lapse) load(ctx context.Context, orders []order) (int, error) {
 	if l.hooked {
 		return l.createAll(ctx, orders)

@@ -42,7 +42,7 @@ func receiverDownTitle(opts options) string {
 	return fmt.Sprintf("Receiver down: %s orders due at one instant", grouped(float64(opts.orders), 0))
 }
 
-// receiverDown drains twice: without webhooks, and with every event owed to a receiver that hangs up.
+// receiverDown drains twice: without webhooks, and with every event sent to a receiver that hangs up.
 func receiverDown(ctx context.Context, r *rig, c contender) ([]figure, error) {
 	var attempts atomic.Int64
 	down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
@@ -67,8 +67,8 @@ func receiverDown(ctx context.Context, r *rig, c contender) ([]figure, error) {
 	}, nil
 }
 
-// drainRate returns closes per second, and fails unless Lapse then owes the shop just so many webhooks.
-func (r *rig) drainRate(ctx context.Context, c contender, owed int) (rate float64, err error) {
+// drainRate returns closes per second, and fails unless Lapse then has just so many webhooks undelivered.
+func (r *rig) drainRate(ctx context.Context, c contender, undelivered int) (rate float64, err error) {
 	err = r.withOrders(ctx, c, r.orders, 0, func(sys system, orders []order) error {
 		took, err := timeDrain(ctx, sys, orders)
 		if err != nil {
@@ -76,8 +76,8 @@ func (r *rig) drainRate(ctx context.Context, c contender, owed int) (rate float6
 		}
 		rate = float64(len(orders)) / took.Seconds()
 		status, err := sys.(*lapse).status(ctx)
-		if err == nil && status.Deliveries.Backlog != owed {
-			return fmt.Errorf("the backlog is %d webhooks, not %d", status.Deliveries.Backlog, owed)
+		if err == nil && status.Deliveries.Backlog != undelivered {
+			return fmt.Errorf("the backlog is %d webhooks, not %d", status.Deliveries.Backlog, undelivered)
 		}
 		return err
 	})

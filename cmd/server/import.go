@@ -100,8 +100,9 @@ func (c *importCommand) open() (file *os.File, size int64, err error) {
 
 func (c *importCommand) explain(ctx context.Context, err error) error {
 	if problem, ok := errors.AsType[*client.Problem](err); ok && len(problem.Errors) == 1 && problem.Errors[0].Field == "file" {
-		// "line 3: …" becomes "orders.csv:3: …", which editors can jump to.
-		return errors.New(strings.Replace(c.File+": "+problem.Errors[0].Message, ": line ", ":", 1))
+		if place, located := strings.CutPrefix(problem.Errors[0].Message, "line "); located {
+			return fmt.Errorf("%s:%s", c.File, place) // a form that editors can jump to
+		}
 	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted; the server's log says how far the import got, and it is safe to run it again")

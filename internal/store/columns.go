@@ -93,7 +93,7 @@ func (t scanTarget) Scan(value any) error {
 		t.field.SetInt(number)
 	case isNumber && t.field.Kind() == reflect.Bool:
 		t.field.SetBool(number != 0)
-	case reflect.TypeOf(value).ConvertibleTo(t.field.Type()):
+	case !isNumber && !t.field.CanInt() && reflect.TypeOf(value).ConvertibleTo(t.field.Type()): // text, or a bool
 		t.field.Set(reflect.ValueOf(value).Convert(t.field.Type()))
 	default:
 		return fmt.Errorf("a %T is no %s", value, t.field.Type())

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"lapse/internal/order"
 )
 
@@ -36,7 +38,7 @@ func contentRowOf(o *order.Order) (contentRow, error) {
 	if len(o.Items) == 0 {
 		return row, nil
 	}
-	items, err := json.Marshal([]order.Item(o.Items))
+	items, err := jsonv2.Marshal([]order.Item(o.Items)) // which leaves <, > and & as they are
 	row.Text.Items = order.Payload(items)
 	return row, err
 }

@@ -82,8 +82,8 @@ func indentJSON(text string) string {
 	return strings.TrimSpace(indented.String())
 }
 
-// standing is an order's status, with pending split by what holds it up.
-func standing(o order.Order, now order.Time) string {
+// phase is an order's status, with pending split by what holds it up.
+func phase(o order.Order, now order.Time) string {
 	switch {
 	case o.Status == order.Closed:
 		return string(o.CloseReason)

@@ -16,7 +16,7 @@ func parseTemplates(l *locale) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"t": l.say, "word": l.word, "span": l.span,
 		"money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
-		"orderLink": orderLink, "standing": standing, "markdown": markdown,
+		"orderLink": orderLink, "phase": phase, "markdown": markdown,
 		"json":  indentJSON,
 		"last":  func(attempts []notify.Attempt) notify.Attempt { return attempts[len(attempts)-1] },
 		"asset": func(name string) string { return name + "?v=" + assets[name].version },

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"strconv"
 	"testing"
 	"time"
 
@@ -150,5 +151,23 @@ func TestUnreachableRedisAtStartIsAWarning(t *testing.T) {
 	server.API.AwaitTimeout("A")
 	if queue := server.API.Status().Queue; queue.Backend != "redis" || queue.Reachable {
 		t.Errorf("status shows the queue as %+v, want an unreachable redis", queue)
+	}
+}
+
+func TestAnIdleInstanceSendsRedisUnderTenCommandsASecond(t *testing.T) {
+	t.Parallel()
+	redis := testenv.StartRedis(t)
+	server, _ := startWithCheck(t, harness.WithRedis(redis))
+	server.API.Create(harness.Due("A", time.Hour)).Must(t)
+	server.API.AwaitSweepPast(server.API.Status().ServerTime) // and so past the start's own work
+	commands := func() int {
+		count, _ := strconv.Atoi(redis.Client().InfoMap(t.Context(), "stats").Item("Stats", "total_commands_processed"))
+		return count
+	}
+	const seconds = 12
+	before, began := commands(), time.Now()
+	time.Sleep(seconds * time.Second) // the time that is measured
+	if sent := commands() - before; sent < seconds || float64(sent) >= 10*time.Since(began).Seconds() {
+		t.Errorf("%d commands in %s, those inside scripts included", sent, time.Since(began))
 	}
 }

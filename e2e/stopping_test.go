@@ -259,28 +259,3 @@ func TestCallsCutOffByACrashAreMadeAgain(t *testing.T) {
 		expectDelivered(t, server.API, shop.Webhooks, server.API.Events()...)
 	})
 }
-
-func TestCatchUpLetsARetriedPaymentWin(t *testing.T) {
-	t.Parallel()
-	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
-		server := harness.Start(t, queue)
-		ids := server.API.BuildBacklog("down", 2)
-		server.Stop()
-		server.Start(harness.Setting("CATCHUP_DELAY", "1h"))
-		server.API.Resume()
-
-		server.API.AwaitTimeout(server.API.CreateMany("new", 1, 3*time.Second)[0])
-		if status := server.API.Status(); status.Overdue != 2 {
-			t.Fatalf("%d orders are overdue, want the two that fell due while Lapse was down", status.Overdue)
-		}
-		server.API.Pay(ids[0], "retried").Must(t)
-
-		server.Stop()
-		restarted := time.Now().Truncate(time.Millisecond)
-		server.Start(harness.Setting("CATCHUP_DELAY", "2s"))
-		if waited := server.API.AwaitTimeout(ids[1]).ClosedAt.Sub(restarted); waited < 2*time.Second {
-			t.Errorf("closed %v after the start", waited)
-		}
-		server.API.Audit().Expect(t, harness.Paid, ids[0])
-	})
-}

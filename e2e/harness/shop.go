@@ -221,7 +221,7 @@ func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 
 func (e *Endpoint) begin(request *Request) (index int, script func(Request) Response) {
 	subject := request.ID
-	if request.Type == "order.closing" {
+	if request.Type == "order.closing" || request.Type == "orders.closing" {
 		subject = request.Data.Order.ID
 	} else if header := request.Header.Get("webhook-id"); header != request.ID {
 		e.t.Errorf("event %q came with the webhook-id %q", request.ID, header)

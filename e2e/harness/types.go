@@ -116,8 +116,12 @@ type Status struct {
 		Backlog int `json:"backlog"`
 		Failed  int `json:"failed"`
 	} `json:"deliveries"`
-	LastSweepRun time.Time `json:"last_sweep_run"`
-	ServerTime   time.Time `json:"server_time"`
+	BacklogRemainingMS *int64    `json:"backlog_remaining_ms"`
+	CatchUpUntil       time.Time `json:"catch_up_until"`
+	PaymentCheck       bool      `json:"payment_check"`
+	Webhooks           bool      `json:"webhooks"`
+	LastSweepRun       time.Time `json:"last_sweep_run"`
+	ServerTime         time.Time `json:"server_time"`
 }
 
 // ClosedBy counts one process's timeouts by what found them.

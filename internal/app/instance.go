@@ -52,12 +52,10 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 		return nil, errors.Join(err, db.Close())
 	}
 
-	if now := db.Now(); settings.CatchupDelay > 0 {
-		settings.Rules.CatchUp = order.CatchUp{StartedAt: now, Until: now.Add(settings.CatchupDelay)}
-	}
-	in.orders = order.NewService(order.Config{Store: db, Settings: settings.Rules, Committed: in.committed, Log: log})
+	in.orders = order.NewService(order.Config{Store: db, Settings: settings.Rules, CatchUpDelay: settings.CatchupDelay, Committed: in.committed, Log: log})
 	in.worker = jobs.NewWorker(jobs.Config{
-		Orders: in.orders, Store: db, Shop: in.paymentCheck(settings.Shop), Checks: settings.Shop.CheckConcurrency, Log: log,
+		Orders: in.orders, Store: db, Log: log,
+		Shop: in.paymentCheck(settings.Shop), Checks: settings.Shop.CheckConcurrency, CheckBatch: settings.Shop.CheckBatch,
 	})
 	in.checker = delayq.NewChecker(delayq.Config{
 		Queue: in.queue, Topics: in.worker.Topics(), Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
@@ -72,7 +70,7 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	in.metrics.Watch(operations, version)
 	admin := console.New(console.Config{
 		Orders: in.orders, Reader: db, Operations: operations, Keys: settings.Keys, Secret: db.Secret("console"),
-		Webhooks: settings.Shop.WebhookURL != "", PaymentCheck: settings.Shop.CheckURL != "", Log: log,
+		Webhooks: settings.Shop.WebhookURL != "", Log: log,
 	})
 	in.api = web.Config{
 		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: settings.Keys, Log: log,
@@ -87,7 +85,8 @@ func (in *instance) paymentCheck(calls config.Shop) jobs.Shop {
 		return nil
 	}
 	return shop.Check{
-		Endpoint: webhook.NewEndpoint(calls.CheckURL, calls.Secrets, calls.CheckConcurrency), Now: in.store.Now, Answered: in.metrics.ObserveCheck,
+		Endpoint: webhook.NewEndpoint(calls.CheckURL, calls.Secrets, calls.CheckConcurrency),
+		Batched:  calls.CheckBatch > 1, Now: in.store.Now, Answered: in.metrics.ObserveCheck,
 	}
 }
 

@@ -25,7 +25,7 @@ type Flags struct {
 	CheckSchedule  string `group:"Closing" env:"LAPSE_CHECK_SCHEDULE" default:"@every 1s" help:"Cron spec of the checker, which also wakes for the earliest entry."`
 	SweepSchedule  string `group:"Closing" env:"LAPSE_SWEEP_SCHEDULE" default:"@every 2s" help:"Cron spec of the SQL sweep, which closes what the queue missed."`
 
-	CatchupDelay string `group:"Closing" env:"LAPSE_CATCHUP_DELAY" default:"0s" help:"After a start, wait this long before closing what fell due while Lapse was down."`
+	CatchupDelay string `group:"Closing" env:"LAPSE_CATCHUP_DELAY" default:"0s" help:"After a start or an outage, wait this long before closing what fell due meanwhile."`
 	Retention    string `group:"Closing" env:"LAPSE_RETENTION" placeholder:"90d" help:"Delete finished orders this long after their last change. Without it they are kept for ever."`
 
 	WebhookURL              string `group:"Calls to the shop" env:"LAPSE_WEBHOOK_URL" placeholder:"URL" help:"Where to post events."`
@@ -38,6 +38,7 @@ type Flags struct {
 	PaymentCheckURL         string `group:"Calls to the shop" env:"LAPSE_PAYMENT_CHECK_URL" placeholder:"URL" help:"Where to ask, before a close, whether the order is really unpaid."`
 	PaymentCheckURLFile     string `env:"LAPSE_PAYMENT_CHECK_URL_FILE" hidden:""`
 	PaymentCheckConcurrency string `group:"Calls to the shop" env:"LAPSE_PAYMENT_CHECK_CONCURRENCY" default:"32" help:"Payment checks under way at once."`
+	PaymentCheckBatch       string `group:"Calls to the shop" env:"LAPSE_PAYMENT_CHECK_BATCH" default:"1" help:"Most orders in one payment check. Above 1, each call has a list of orders."`
 
 	CORSOrigins string `group:"Checkout" name:"cors-origins" env:"LAPSE_CORS_ORIGINS" placeholder:"ORIGIN,…" help:"Sites whose pages may call the checkout routes."`
 	MaxStreams  string `group:"Checkout" env:"LAPSE_MAX_STREAMS" default:"10000" help:"Countdown streams open at once."`

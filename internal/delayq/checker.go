@@ -38,6 +38,9 @@ type Topic struct {
 
 	// Handle does the work. It may get keys that are unknown, finished or not due yet, so it must check.
 	Handle func(ctx context.Context, source Source, keys []string) (Outcome, error)
+	// Spared, if set, says that the entries due by the time through are to wait until the time until.
+	// Neither the queue nor the sweep looks at them meanwhile, so any number of them cost nothing.
+	Spared func() (through, until int64)
 	// Stored pages through the truth in (Due, Key) order, strictly after `after` (the zero Entry is the start),
 	// with Due <= dueBy. A short page is the last. A key may appear more than once; the earliest counts.
 	Stored func(ctx context.Context, after Entry, dueBy int64, limit int) ([]Entry, error)

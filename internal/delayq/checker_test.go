@@ -337,3 +337,24 @@ func TestSchedulesReachTheQueueAfterHandlingHasStopped(t *testing.T) {
 		f.wantWorked(0, 0)
 	})
 }
+
+func TestSparedEntriesCostNothingAndEndOnTime(t *testing.T) {
+	simulate(t, func(_ *testing.T, f *fixture) {
+		through, until := in(0), in(10500*time.Millisecond)
+		f.topic.Spared = func() (int64, int64) { return through, until }
+		f.beforeHandle = func(_ context.Context, keys []string) error {
+			if in(0) < until && !slices.Equal(keys, []string{"new"}) {
+				f.t.Errorf("the handler got %q", keys)
+			}
+			return nil
+		}
+		f.store(numbered(100, through)...)
+		f.withTicks().start()
+		f.create(Entry{topic, "new", through + 1})
+		pass(10500*time.Millisecond - time.Millisecond)
+		f.wantHandled("new", 0)
+		f.wantWorked(1, 0)
+		pass(time.Millisecond)
+		f.wantWorked(101, 0)
+	})
+}

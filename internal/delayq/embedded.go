@@ -2,6 +2,7 @@ package delayq
 
 import (
 	"context"
+	"math"
 	"sync"
 )
 
@@ -47,18 +48,22 @@ func (q *Embedded) Restore(_ context.Context, entries []Entry) error {
 }
 
 // Lease implements Queue.
-func (q *Embedded) Lease(_ context.Context, topic string, now, until int64, limit int) (Lease, error) {
+func (q *Embedded) Lease(_ context.Context, request LeaseRequest) (Lease, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	set := q.set(topic)
-	lease := Lease{Topic: topic, Until: until}
-	for first, found := set.members.Min(); found; first, found = set.members.Min() {
-		if len(lease.Entries) >= limit || first.score > float64(now) {
-			lease.Next = DueOf(first.score)
-			break
+	set := q.set(request.Topic)
+	lease := Lease{Topic: request.Topic, Until: request.Until}
+	set.members.Ascend(member{score: math.Nextafter(float64(request.After), math.Inf(1))}, func(m member) bool {
+		if len(lease.Entries) >= request.Limit || m.score > float64(request.Now) {
+			lease.Next = DueOf(m.score)
+			return false
 		}
-		lease.Entries = append(lease.Entries, Entry{topic, first.key, DueOf(first.score)})
-		set.put(first.key, LeaseScore(until))
+		lease.Entries = append(lease.Entries, Entry{request.Topic, m.key, DueOf(m.score)})
+		return true
+	})
+	for _, entry := range lease.Entries {
+		set.put(entry.Key, LeaseScore(request.Until))
+		lease.Next = Sooner(lease.Next, DueOf(LeaseScore(request.Until)))
 	}
 	return lease, nil
 }

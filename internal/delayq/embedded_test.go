@@ -20,7 +20,7 @@ func TestEmbeddedIsSmallAndGivesMemoryBack(t *testing.T) {
 	must(t, q.Restore(t.Context(), numbered(count, epoch)))
 	full := liveHeapMB() - before
 	for next := epoch; next == epoch; {
-		lease, err := q.Lease(t.Context(), topic, epoch, epoch+1000, 1000)
+		lease, err := q.Lease(t.Context(), LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1000, Limit: 1000})
 		must(t, err)
 		must(t, q.Settle(t.Context(), lease, nil))
 		next = lease.Next

@@ -65,12 +65,12 @@ func (q *faultyQueue) Restore(ctx context.Context, entries []Entry) error {
 	return q.Queue.Restore(ctx, entries)
 }
 
-func (q *faultyQueue) Lease(ctx context.Context, topic string, now, until int64, limit int) (Lease, error) {
+func (q *faultyQueue) Lease(ctx context.Context, request LeaseRequest) (Lease, error) {
 	q.leases.Add(1)
 	if err := q.fault(ctx); err != nil {
 		return Lease{}, err
 	}
-	return q.Queue.Lease(ctx, topic, now, until, limit)
+	return q.Queue.Lease(ctx, request)
 }
 
 func (q *faultyQueue) Settle(ctx context.Context, lease Lease, again []Entry) error {

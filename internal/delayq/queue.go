@@ -16,6 +16,15 @@ type Entry struct {
 	Due        int64 // Unix milliseconds
 }
 
+// LeaseRequest asks for up to Limit of a topic's entries that are due by Now, until the time Until.
+type LeaseRequest struct {
+	Topic      string
+	Now, Until int64
+	Limit      int
+	// After, if set, passes over the entries that were due by then. They do not count for [Lease.Next] either.
+	After int64
+}
+
 // Lease is a batch of one topic's entries, which one worker has to itself for a while.
 type Lease struct {
 	Topic   string
@@ -34,9 +43,8 @@ type Queue interface {
 	Schedule(ctx context.Context, entries []Entry) error
 	// Restore adds the entries that are missing and leaves the rest alone. The first for a key wins.
 	Restore(ctx context.Context, entries []Entry) error
-	// Lease takes up to limit entries due by now. When only part of the queue fails,
-	// it returns what the rest gave as well as the error.
-	Lease(ctx context.Context, topic string, now, until int64, limit int) (Lease, error)
+	// Lease takes due entries. When only part of the queue fails, it returns what the rest gave as well as the error.
+	Lease(ctx context.Context, request LeaseRequest) (Lease, error)
 	// Settle ends a lease: entries in again move to their new due time, and its others are removed.
 	// An entry that was scheduled or leased anew in the meantime is left alone.
 	Settle(ctx context.Context, lease Lease, again []Entry) error

@@ -55,7 +55,7 @@ func (c *Checker) refillLoop() {
 // refill restores all of a topic's stored work, soonest first. It goes on while any shard accepts entries.
 func (r *runner) refill() error {
 	var failure error
-	err := r.eachStoredPage("refill", math.MaxInt64, refillPage, func(page []Entry) bool {
+	err := r.eachStoredPage("refill", Entry{}, math.MaxInt64, refillPage, func(page []Entry) bool {
 		err := r.checker.callQueue(refillUser, func() error {
 			err := r.checker.queue.Restore(context.Background(), page)
 			r.wakeUp.arm(soonest(page))

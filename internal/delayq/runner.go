@@ -127,7 +127,9 @@ func (r *runner) dispatch() (more bool) {
 	// A failure is logged by callQueue, and whatever healthy shards gave is still handled.
 	err := r.checker.callQueue(r.Name, func() (err error) {
 		b.leasedAt = r.checker.now().UnixMilli()
-		b.Lease, err = r.checker.queue.Lease(context.Background(), r.Name, b.leasedAt, b.leasedAt+r.LeaseLength.Milliseconds(), r.Batch)
+		b.Lease, err = r.checker.queue.Lease(context.Background(), LeaseRequest{
+			Topic: r.Name, Now: b.leasedAt, Until: b.leasedAt + r.LeaseLength.Milliseconds(), Limit: r.Batch, After: r.sparedThrough(b.leasedAt),
+		})
 		return err
 	})
 	hasSlot := giveUpSlot.Stop()
@@ -158,6 +160,19 @@ func (r *runner) dispatch() (more bool) {
 		r.wakeUp.arm(b.Next)
 	}
 	return more
+}
+
+// sparedThrough is the latest due time that has to wait, or 0. It arms the wake-up for the end of the wait.
+func (r *runner) sparedThrough(now int64) int64 {
+	if r.Spared == nil {
+		return 0
+	}
+	through, until := r.Spared()
+	if until <= now {
+		return 0
+	}
+	r.wakeUp.arm(until)
+	return through
 }
 
 // work handles a batch in the worker slot taken for it, and settles it outside.

@@ -38,8 +38,11 @@ func (r *runner) sweepOnce() {
 
 	var err error
 	if goOn() {
-		dueBy := r.checker.now().Add(-sweepLag).UnixMilli()
-		err = r.eachStoredPage("sweep", dueBy, max(r.Batch, minSweepPage), func(page []Entry) bool {
+		now, after := r.checker.now().UnixMilli(), Entry{}
+		if spared := r.sparedThrough(now); spared != 0 {
+			after.Due = spared + 1 // Every key comes after the empty one.
+		}
+		err = r.eachStoredPage("sweep", after, now-sweepLag.Milliseconds(), max(r.Batch, minSweepPage), func(page []Entry) bool {
 			r.checker.stamp(&r.checker.status.LastSweep)
 			for entries := range slices.Chunk(page, r.Batch) {
 				if !r.takeSlot() {
@@ -104,8 +107,8 @@ func (r *runner) sweepBatch(entries []Entry, declined *atomic.Bool) {
 }
 
 // eachStoredPage visits the topic's stored work due by dueBy, until visit returns false. It logs its own failures.
-func (r *runner) eachStoredPage(user string, dueBy int64, limit int, visit func(page []Entry) bool) error {
-	for after := (Entry{}); ; {
+func (r *runner) eachStoredPage(user string, after Entry, dueBy int64, limit int, visit func(page []Entry) bool) error {
+	for {
 		page, err := r.storedPage(after, dueBy, limit)
 		if stopped := r.checker.running.Err(); stopped != nil {
 			return stopped

@@ -13,26 +13,62 @@ var parseVerdict = OneOf(order.VerdictUnpaid, order.VerdictPaid, order.VerdictWa
 // that the status has no use for are ignored. With an error, which names the
 // cause, the answer is [order.VerdictUnclear].
 func CheckAnswer(body []byte) (order.Answer, error) {
-	answer, err := readAnswer(body)
-	if err != nil {
-		return order.Answer{Verdict: order.VerdictUnclear, Problem: err.Error()}, err
+	var answer order.Answer
+	f, err := readReply(body, `{"status": "unpaid"}`)
+	if err == nil {
+		answer, err = readAnswer(f)
 	}
-	return answer, nil
+	return orUnclear(answer, err), err
 }
 
-func readAnswer(body []byte) (order.Answer, error) {
-	const example = `; answer with an object such as {"status": "unpaid"}`
+// CheckResults reads the shop's reply to a check of many orders, by order id. A result that cannot be
+// read is unclear, and leaves the others alone. The error is for a reply that has no list of results.
+func CheckResults(body []byte) (map[string]order.Answer, error) {
+	const example = `[{"id": "A-1001", "status": "unpaid"}]`
+	f, err := readReply(body, `{"results": `+example+`}`)
+	if err != nil {
+		return nil, err
+	}
+	f.Require("results")
+	results, _ := f.array("results", example, len(body), "results")
+	answers := make(map[string]order.Answer, len(results))
+	for _, result := range results {
+		fields, err := readReply(result.json, "")
+		if err != nil {
+			continue
+		}
+		id := fields.ID("id")
+		answer := orUnclear(readAnswer(fields))
+		// Of two results for one order, a payment counts, and an "unpaid" only if both say so.
+		if earlier, repeated := answers[id]; !repeated || earlier.Verdict == order.VerdictUnpaid || answer.Verdict == order.VerdictPaid {
+			answers[id] = answer
+		}
+	}
+	return answers, f.Err()
+}
+
+func orUnclear(answer order.Answer, err error) order.Answer {
+	if err != nil {
+		return order.Answer{Verdict: order.VerdictUnclear, Problem: err.Error()}
+	}
+	return answer
+}
+
+func readReply(body []byte, example string) (*Fields, error) {
 	switch string(bytes.Trim(bytes.TrimPrefix(body, []byte(byteOrderMark)), jsonSpace)) {
 	case "":
-		return order.Answer{}, errors.New("the body is empty" + example)
+		return nil, errors.New("the body is empty; answer with an object such as " + example)
 	case "null":
-		return order.Answer{}, errors.New("the body is null" + example)
+		return nil, errors.New("the body is null; answer with an object such as " + example)
 	}
 	f, err := ReadJSON(body)
-	if err != nil {
-		return order.Answer{}, err
+	if err == nil {
+		f.IgnoreUnknown = true
 	}
-	f.IgnoreUnknown = true
+	return f, err
+}
+
+func readAnswer(f *Fields) (_ order.Answer, err error) {
 	f.Require("status")
 	answer := order.Answer{Verdict: Get(f, "status", parseVerdict)}
 	switch answer.Verdict {

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"lapse/internal/delayq"
@@ -10,32 +11,120 @@ import (
 )
 
 const (
-	// checkEntryLease covers a wait for a free call, the call, and both commits.
+	// checkEntryLease covers a wait for a free call, the call, and the commits around it.
 	checkEntryLease = 4 * order.CheckTimeout
+	// staleAfter is the wait for a free call after which the orders are read again, under a new check lease.
+	staleAfter = time.Second
 	// buyerWait is how long a buyer's cancel waits for a free call.
 	buyerWait = 3 * time.Second
 )
 
 // Shop answers payment checks.
 type Shop interface {
-	Ask(ctx context.Context, o *order.Order, trigger order.Trigger) order.Answer
+	// Ask makes one call, and returns an answer for each order.
+	Ask(ctx context.Context, orders []*order.Order, trigger order.Trigger) []order.Answer
 }
 
-// checkDue gets one order at a time, so that each call has a worker to itself
-// and a slow answer holds up no other.
-func (w *Worker) checkDue(ctx context.Context, source delayq.Source, ids []string) (delayq.Outcome, error) {
+// checkDue makes one call about a batch of due orders: it takes their check leases, asks the shop outside any
+// transaction, and applies the answers. It holds one of w.calls only while it asks, so the database's latency
+// does not lower the rate of calls.
+func (w *Worker) checkDue(topic order.Topic) handler {
+	return func(ctx context.Context, source delayq.Source, ids []string) (outcome delayq.Outcome, err error) {
+		results := w.begin(ctx, topic, commandsFor(ids, func(id string) order.Command {
+			return order.BeginCheck{ID: id, Trigger: order.TriggerTimeout}
+		}))
+		if slices.ContainsFunc(results, mustAsk) {
+			var answers []order.Answer
+			if results, answers, err = w.askWhenFree(ctx, topic, ids, results); err != nil {
+				return outcome, err
+			}
+			w.finish(ctx, results, answers)
+		}
+		err = w.report(ctx, Batch{topic, source, ids[:len(results)], results}, &outcome)
+		return w.giveBack(outcome, ids[len(results):]), err
+	}
+}
+
+func mustAsk(result order.Result) bool { return result.Ask }
+
+// begin runs as many of the commands as fit into one transaction, and so into one call.
+func (w *Worker) begin(ctx context.Context, topic order.Topic, commands []order.Command) (results []order.Result) {
+	if len(commands) == 1 {
+		return []order.Result{w.doGrouped(ctx, commands[0])}
+	}
+	for results = range w.Orders.DoLeased(ctx, topic, commands) {
+		break
+	}
+	return results
+}
+
+// doGrouped shares a commit with other single checks, as checkout's callers do.
+func (w *Worker) doGrouped(ctx context.Context, command order.Command) order.Result {
+	decision, err := w.Orders.Do(ctx, command)
+	if decision.Refusal != nil {
+		err = nil
+	}
+	return order.Result{Decision: decision, Err: err}
+}
+
+// askWhenFree returns the results that it went by, and an answer for each of them that must be asked about.
+func (w *Worker) askWhenFree(ctx context.Context, topic order.Topic, ids []string, begun []order.Result) ([]order.Result, []order.Answer, error) {
+	waitingSince := time.Now()
 	if err := w.calls.Acquire(ctx, 1); err != nil {
-		return delayq.Outcome{}, fmt.Errorf("every payment check is busy: %w", err)
+		return nil, nil, fmt.Errorf("every payment check is busy: %w", err)
 	}
 	defer w.calls.Release(1)
-	results := make([]order.Result, len(ids))
-	for i, id := range ids {
-		decision, err := w.check(ctx, id, order.TriggerTimeout)
-		if results[i].Decision = decision; decision.Refusal == nil {
-			results[i].Err = err
+	if time.Since(waitingSince) > staleAfter {
+		renewals := make([]order.Command, len(begun))
+		for i := range begun {
+			renewal := order.BeginCheck{ID: ids[i], Trigger: order.TriggerTimeout}
+			if begun[i].Ask {
+				renewal.Renews = begun[i].Order.CheckLeaseUntil
+			}
+			renewals[i] = renewal
+		}
+		begun = w.begin(ctx, topic, renewals)
+	}
+	var orders []*order.Order
+	for i := range begun {
+		if begun[i].Ask {
+			orders = append(orders, &begun[i].Order)
 		}
 	}
-	return w.outcome(ctx, order.TopicCheck, source, ids, results)
+	return begun, w.ask(ctx, orders, order.TriggerTimeout), nil
+}
+
+func (w *Worker) ask(ctx context.Context, orders []*order.Order, trigger order.Trigger) []order.Answer {
+	if len(orders) == 0 {
+		return nil
+	}
+	answers := w.Shop.Ask(ctx, orders, trigger)
+	if i := slices.IndexFunc(answers, func(a order.Answer) bool { return a.Verdict == order.VerdictUnclear }); i >= 0 {
+		w.unclearLog.Do(func() {
+			w.Log.Warn("The payment check gave no clear answer; such orders stay open", "order", orders[i].ID, "problem", answers[i].Problem)
+		})
+	}
+	return answers
+}
+
+// finish replaces each result that was asked about with that of its answer. It waits for
+// an order that is locked, because a "paid" must be stored.
+func (w *Worker) finish(ctx context.Context, results []order.Result, answers []order.Answer) {
+	var asked []*order.Result
+	var commands []order.Command
+	for i := range results {
+		if results[i].Ask {
+			commands = append(commands, order.FinishCheck{Asked: results[i].Order, Trigger: order.TriggerTimeout, Answer: answers[len(asked)]})
+			asked = append(asked, &results[i])
+		}
+	}
+	if len(commands) == 1 {
+		*asked[0] = w.doGrouped(ctx, commands[0])
+		return
+	}
+	for i, result := range w.Orders.DoAll(ctx, commands) {
+		*asked[i] = result
+	}
 }
 
 // CancelForBuyer cancels an order once the shop has confirmed that it is
@@ -45,35 +134,27 @@ func (w *Worker) CancelForBuyer(ctx context.Context, id string) (order.Order, er
 	if err != nil {
 		return order.Order{}, err
 	}
-	// The buyer may hang up, but a "paid" from the shop must still be stored.
-	ctx = context.WithoutCancel(ctx)
 	cancelled, err, _ := w.buyers.Do(id, func() (any, error) {
-		if found.Status != order.Paid && w.Orders.Settings.NeedsPaymentCheck(&found) {
-			waiting, cancel := context.WithTimeout(ctx, buyerWait)
-			defer cancel()
-			if w.calls.Acquire(waiting, 1) != nil {
-				return order.Order{}, order.Unconfirmed()
-			}
-			defer w.calls.Release(1)
-		}
-		decision, err := w.check(ctx, id, order.TriggerBuyerCancel)
+		// The buyer may hang up, but a "paid" from the shop must still be stored.
+		decision, err := w.cancel(context.WithoutCancel(ctx), &found)
 		return decision.Order, err
 	})
 	return cancelled.(order.Order), err
 }
 
-// check takes the order's check lease, asks the shop outside any transaction, and applies the
-// answer. The caller takes one of w.calls first, as the lease would run out while waiting.
-func (w *Worker) check(ctx context.Context, id string, trigger order.Trigger) (order.Decision, error) {
-	begun, err := w.Orders.Do(ctx, order.BeginCheck{ID: id, Trigger: trigger})
+func (w *Worker) cancel(ctx context.Context, o *order.Order) (order.Decision, error) {
+	if o.Status != order.Paid && w.Orders.Settings.NeedsPaymentCheck(o) {
+		waiting, cancel := context.WithTimeout(ctx, buyerWait)
+		defer cancel()
+		if w.calls.Acquire(waiting, 1) != nil {
+			return order.Decision{}, order.Unconfirmed()
+		}
+		defer w.calls.Release(1)
+	}
+	begun, err := w.Orders.Do(ctx, order.BeginCheck{ID: o.ID, Trigger: order.TriggerBuyerCancel})
 	if err != nil || !begun.Ask {
 		return begun, err
 	}
-	answer := w.Shop.Ask(ctx, &begun.Order, trigger)
-	if answer.Verdict == order.VerdictUnclear {
-		w.unclearLog.Do(func() {
-			w.Log.Warn("The payment check gave no clear answer; such orders stay open", "order", id, "problem", answer.Problem)
-		})
-	}
-	return w.Orders.Do(ctx, order.FinishCheck{Asked: begun.Order, Trigger: trigger, Answer: answer})
+	answer := w.ask(ctx, []*order.Order{&begun.Order}, order.TriggerBuyerCancel)[0]
+	return w.Orders.Do(ctx, order.FinishCheck{Asked: begun.Order, Trigger: order.TriggerBuyerCancel, Answer: answer})
 }

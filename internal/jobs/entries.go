@@ -32,13 +32,16 @@ func (w *Worker) findDue(ctx context.Context, topic order.Topic, query store.Due
 	if topic == order.TopicTimer {
 		return w.Store.DueTimers(ctx, query)
 	}
+	var classes []store.OrderClass
 	for _, checked := range []bool{false, true} {
-		if w.Orders.Settings.ClosingTopic(&order.Order{PaymentCheck: checked}) == topic {
-			query.PaymentCheck = append(query.PaymentCheck, checked)
+		for _, held := range []order.Hold{{}, {Since: 1}} {
+			if w.Orders.Settings.ClosingTopic(&order.Order{PaymentCheck: checked, Held: held}) == topic {
+				classes = append(classes, store.OrderClass{PaymentCheck: checked, Held: held.Active()})
+			}
 		}
 	}
-	if len(query.PaymentCheck) == 0 {
+	if len(classes) == 0 {
 		return nil, nil
 	}
-	return w.Store.DueOrders(ctx, query)
+	return w.Store.DueOrders(ctx, query, classes...)
 }

@@ -39,7 +39,9 @@ type Config struct {
 	Shop Shop
 	// Checks is how many calls to Shop may be under way at once.
 	Checks int
-	Log    *slog.Logger
+	// CheckBatch is the most orders in one call; zero is one.
+	CheckBatch int
+	Log        *slog.Logger
 	// Observe, if set, is shown each batch once it is decided. It must be quick, and keep and change nothing.
 	Observe func(Batch)
 }
@@ -70,20 +72,30 @@ func NewWorker(config Config) *Worker {
 	}
 }
 
-// Topics is what the checker should run. The check topic runs even with checks
+// Topics is what the checker should run. The check topics run even with checks
 // off, to clear out entries from a time when they were on.
 func (w *Worker) Topics() []delayq.Topic {
-	return []delayq.Topic{{
+	closing := func(topic order.Topic, batch, workers int, lease time.Duration, handle handler) delayq.Topic {
+		return delayq.Topic{
+			Name: string(topic), Batch: batch, Workers: workers, LeaseLength: lease, Handle: handle, Stored: w.stored(topic), Spared: w.spared,
+		}
+	}
+	expire := func(id string) order.Command { return order.Expire{ID: id} }
+	fire := func(id string) order.Command { return order.FireTimers{ID: id} }
+	return []delayq.Topic{
 		// Two workers, so that one talks to the queue while the other commits.
-		Name: string(order.TopicClose), Batch: CloseBatch, Workers: 2, LeaseLength: lease, Stored: w.stored(order.TopicClose),
-		Handle: w.inOneTransaction(order.TopicClose, func(id string) order.Command { return order.Expire{ID: id} }),
-	}, {
-		Name: string(order.TopicCheck), Batch: 1, Workers: w.Checks, LeaseLength: checkEntryLease, Stored: w.stored(order.TopicCheck),
-		Handle: w.checkDue,
-	}, {
-		Name: string(order.TopicTimer), Batch: timerBatch, Workers: 1, LeaseLength: lease, Stored: w.stored(order.TopicTimer),
-		Handle: w.inOneTransaction(order.TopicTimer, func(id string) order.Command { return order.FireTimers{ID: id} }),
-	}}
+		closing(order.TopicClose, CloseBatch, 2, lease, w.runOnEach(order.TopicClose, expire)),
+		// More workers than calls, so that every call is in use while some workers commit.
+		closing(order.TopicCheck, w.CheckBatch, w.Checks+w.Checks/2+1, checkEntryLease, w.checkDue(order.TopicCheck)),
+		// Held orders get half the calls at most.
+		closing(order.TopicRecheck, w.CheckBatch, w.Checks/2, checkEntryLease, w.checkDue(order.TopicRecheck)),
+		{Name: string(order.TopicTimer), Batch: timerBatch, LeaseLength: lease, Handle: w.runOnEach(order.TopicTimer, fire), Stored: w.stored(order.TopicTimer)},
+	}
+}
+
+func (w *Worker) spared() (through, until int64) {
+	catchUp := w.Orders.Rules().CatchUp
+	return int64(catchUp.StartedAt), int64(catchUp.Until)
 }
 
 // Closed counts this instance's timeouts by what found them.
@@ -91,46 +103,71 @@ func (w *Worker) Closed() (byQueue, bySweep int64) {
 	return w.closedByQueue.Load(), w.closedBySweep.Load()
 }
 
-func (w *Worker) inOneTransaction(
-	topic order.Topic, command func(id string) order.Command,
-) func(context.Context, delayq.Source, []string) (delayq.Outcome, error) {
-	return func(ctx context.Context, source delayq.Source, ids []string) (delayq.Outcome, error) {
-		commands := make([]order.Command, len(ids))
-		for i, id := range ids {
-			commands[i] = command(id)
+// handler is [delayq.Topic.Handle].
+type handler = func(ctx context.Context, source delayq.Source, ids []string) (delayq.Outcome, error)
+
+func (w *Worker) runOnEach(topic order.Topic, command func(id string) order.Command) handler {
+	return func(ctx context.Context, source delayq.Source, ids []string) (outcome delayq.Outcome, err error) {
+		for results := range w.Orders.DoLeased(ctx, topic, commandsFor(ids, command)) {
+			if err := w.report(ctx, Batch{topic, source, ids[:len(results)], results}, &outcome); err != nil {
+				return outcome, err
+			}
+			if ids = ids[len(results):]; shortOfTime(ctx) {
+				break
+			}
 		}
-		return w.outcome(ctx, topic, source, ids, w.Orders.DoLeased(ctx, topic, commands))
+		return w.giveBack(outcome, ids), nil
 	}
 }
 
-// outcome reports which ids still have work, given the result for each.
-func (w *Worker) outcome(
-	ctx context.Context, topic order.Topic, source delayq.Source, ids []string, results []order.Result,
-) (outcome delayq.Outcome, err error) {
-	if w.Observe != nil {
-		w.Observe(Batch{Topic: topic, Source: source, IDs: ids, Results: results})
+func commandsFor[T any](subjects []T, command func(T) order.Command) []order.Command {
+	commands := make([]order.Command, len(subjects))
+	for i, subject := range subjects {
+		commands[i] = command(subject)
 	}
-	for i := range results {
-		result := &results[i]
-		due := w.Orders.Settings.Due(&result.State, topic)
+	return commands
+}
+
+func shortOfTime(ctx context.Context) bool {
+	deadline, limited := ctx.Deadline()
+	return limited && time.Until(deadline) < lease/2
+}
+
+// giveBack leaves the orders that a handler has not got to for the next.
+func (w *Worker) giveBack(outcome delayq.Outcome, ids []string) delayq.Outcome {
+	for _, id := range ids {
+		outcome.Again = append(outcome.Again, delayq.Entry{Key: id, Due: int64(w.Store.Now())})
+	}
+	return outcome
+}
+
+// report adds to outcome which of the batch's orders still have work.
+func (w *Worker) report(ctx context.Context, batch Batch, outcome *delayq.Outcome) (err error) {
+	if w.Observe != nil {
+		w.Observe(batch)
+	}
+	rules := w.Orders.Rules()
+	for i, id := range batch.IDs {
+		result := &batch.Results[i]
+		due := rules.Due(&result.State, batch.Topic)
 		switch {
 		case errors.Is(result.Err, order.ErrLocked):
 			due = w.Store.Now().Add(lockedBackoff)
 		case errors.Is(result.Err, order.ErrUnavailable):
 			err = result.Err
 		case result.Err != nil:
-			due = w.backOff(ctx, topic, ids[i], result.Err)
+			due = w.backOff(ctx, batch.Topic, id, result.Err)
 		case result.Refusal != nil && result.Refusal.Code == order.CodePaused:
 			err = delayq.ErrNotNow
 		case result.Changed():
 			outcome.Worked++
-			w.count(source, &result.Decision)
+			w.count(batch.Source, &result.Decision)
 		}
 		if due != 0 {
-			outcome.Again = append(outcome.Again, delayq.Entry{Topic: string(topic), Key: ids[i], Due: int64(due)})
+			outcome.Again = append(outcome.Again, delayq.Entry{Key: id, Due: int64(due)})
 		}
 	}
-	return outcome, err
+	return err
 }
 
 func (w *Worker) count(source delayq.Source, decision *order.Decision) {
@@ -151,7 +188,7 @@ func (w *Worker) backOff(ctx context.Context, topic order.Topic, id string, caus
 	if topic != order.TopicTimer {
 		// This may fail as the first attempt did. The sweep then meets the
 		// order again, as it does a bad timer, and pages past it.
-		w.Orders.DoLeased(ctx, topic, []order.Command{order.Postpone{ID: id, By: failureBackoff}})
+		w.Orders.DoAll(ctx, []order.Command{order.Postpone{ID: id, By: failureBackoff}})
 	}
 	return w.Store.Now().Add(failureBackoff)
 }

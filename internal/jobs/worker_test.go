@@ -77,10 +77,10 @@ func TestABadRowBacksOffAloneAndStaysOverdue(t *testing.T) {
 
 type stuckShop struct{ asked, release chan struct{} }
 
-func (s stuckShop) Ask(context.Context, *order.Order, order.Trigger) order.Answer {
+func (s stuckShop) Ask(context.Context, []*order.Order, order.Trigger) []order.Answer {
 	close(s.asked)
 	<-s.release
-	return order.Answer{Verdict: order.VerdictUnpaid}
+	return []order.Answer{{Verdict: order.VerdictUnpaid}}
 }
 
 func TestOnlyACancelThatNeedsTheShopWaitsForIt(t *testing.T) {

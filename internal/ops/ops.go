@@ -12,8 +12,12 @@ import (
 	"lapse/internal/store"
 )
 
-// queueTimeout keeps status answering while Redis hangs.
-const queueTimeout = 500 * time.Millisecond
+const (
+	// queueTimeout keeps status answering while Redis hangs.
+	queueTimeout = 500 * time.Millisecond
+	// paceWindow spans a few of the slowest payment checks.
+	paceWindow = 3 * order.CheckTimeout
+)
 
 // Operations reaches across the parts of one instance.
 type Operations struct {
@@ -45,6 +49,11 @@ func (o *Operations) Status(ctx context.Context) (Status, error) {
 	status.LastCheckerRun, status.LastSweepRun = timeOrNone(checker.LastRun), timeOrNone(checker.LastSweep)
 	status.ServerTime = o.Store.Now()
 	status.ClosedBy.Queue, status.ClosedBy.Sweep = o.Worker.Closed()
+	rules := o.Worker.Orders.Rules()
+	status.PaymentCheck, status.Webhooks = rules.PaymentCheck, o.Webhooks != nil
+	if rules.CatchUp.Until > status.ServerTime {
+		status.CatchUpUntil = rules.CatchUp.Until
+	}
 
 	counts, err := o.Store.Counts(ctx)
 	if err != nil {
@@ -52,8 +61,27 @@ func (o *Operations) Status(ctx context.Context) (Status, error) {
 	}
 	status.Pending, status.Overdue, status.Held = counts.Pending, counts.Overdue, counts.Held
 	status.FlaggedPayments, status.OldestOverdueMS, status.Paused = counts.Flagged, counts.OldestOverdue.Milliseconds(), counts.Paused
+	if status.BacklogMS, err = o.estimateBacklog(ctx, &status); err != nil {
+		return status, err
+	}
 	status.Deliveries, err = o.Store.DeliveryCounts(ctx)
 	return status, err
+}
+
+func (o *Operations) estimateBacklog(ctx context.Context, status *Status) (milliseconds *int64, err error) {
+	if status.Overdue == 0 {
+		return new(int64), nil
+	}
+	if status.Paused || status.CatchUpUntil != 0 {
+		return nil, nil
+	}
+	// Closes from before the backlog show how many orders fell due then, not how many Lapse can close.
+	since := status.ServerTime - order.Time(min(status.OldestOverdueMS, paceWindow.Milliseconds()))
+	perSecond, err := o.Store.ClosingPace(ctx, since)
+	if err != nil || perSecond == 0 {
+		return nil, err
+	}
+	return new(int64(1000 * float64(status.Overdue) / perSecond)), nil
 }
 
 func (o *Operations) queueStatus(ctx context.Context) QueueStatus {

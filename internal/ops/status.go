@@ -8,18 +8,24 @@ import (
 // Status answers "is closing healthy?". Counts cover all instances; ClosedBy
 // and the last runs are this instance's.
 type Status struct {
-	Pending         int64                 `json:"pending"`
-	Overdue         int64                 `json:"overdue"`
-	Held            int64                 `json:"held"`
-	FlaggedPayments int64                 `json:"flagged_payments"`
-	OldestOverdueMS int64                 `json:"oldest_overdue_ms"`
-	Paused          bool                  `json:"paused"`
-	Queue           QueueStatus           `json:"queue"`
-	ClosedBy        ClosedBy              `json:"closed_by"`
-	Deliveries      notify.DeliveryCounts `json:"deliveries"`
-	LastCheckerRun  order.Time            `json:"last_checker_run"`
-	LastSweepRun    order.Time            `json:"last_sweep_run"`
-	ServerTime      order.Time            `json:"server_time"`
+	Pending         int64 `json:"pending"`
+	Overdue         int64 `json:"overdue"`
+	Held            int64 `json:"held"`
+	FlaggedPayments int64 `json:"flagged_payments"`
+	OldestOverdueMS int64 `json:"oldest_overdue_ms"`
+	// BacklogMS is how long the overdue orders will take at the recent pace. It is nil if they are not moving.
+	BacklogMS *int64 `json:"backlog_remaining_ms"`
+	// CatchUpUntil is set while this instance spares the orders that fell due in an outage.
+	CatchUpUntil   order.Time            `json:"catch_up_until"`
+	PaymentCheck   bool                  `json:"payment_check"`
+	Webhooks       bool                  `json:"webhooks"`
+	Paused         bool                  `json:"paused"`
+	Queue          QueueStatus           `json:"queue"`
+	ClosedBy       ClosedBy              `json:"closed_by"`
+	Deliveries     notify.DeliveryCounts `json:"deliveries"`
+	LastCheckerRun order.Time            `json:"last_checker_run"`
+	LastSweepRun   order.Time            `json:"last_sweep_run"`
+	ServerTime     order.Time            `json:"server_time"`
 }
 
 // QueueStatus describes the delay queue.

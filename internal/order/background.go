@@ -1,29 +1,44 @@
 package order
 
-import "context"
+import (
+	"context"
+	"iter"
+	"slices"
+)
 
-// DoAll runs background commands in one transaction, taking turns with callers
-// of [Service.Do]. Results are in the order of commands.
-func (s *Service) DoAll(ctx context.Context, commands []Command) []Result {
-	return s.DoLeased(ctx, "", commands)
+// DoInBatches runs background commands in as few transactions as they fit into, taking turns with callers of
+// [Service.Do]. It yields each transaction's results, in the order of commands, so that few are in memory at once.
+func (s *Service) DoInBatches(ctx context.Context, commands []Command) iter.Seq[[]Result] {
+	return s.inBatches(ctx, job{limit: new(batchLimit)}, commands)
 }
 
-// DoLeased is [Service.DoAll] for a worker that has leased the commands' entries in
+// DoAll is [Service.DoInBatches] with all the results at once.
+func (s *Service) DoAll(ctx context.Context, commands []Command) []Result {
+	return slices.Concat(slices.Collect(s.DoInBatches(ctx, commands))...)
+}
+
+// DoLeased is [Service.DoInBatches] for a worker that has leased the commands' entries in
 // topic, and so settles those itself by [Settings.Due]. An order that another
 // transaction has is not waited for: its result is [ErrLocked].
-func (s *Service) DoLeased(ctx context.Context, topic Topic, commands []Command) []Result {
-	results := make([]Result, len(commands))
-	if len(commands) > 0 {
-		s.run(ctx, job{commands: commands, background: true, skipLocked: topic != "", settled: topic}, results)
-	}
-	return results
+func (s *Service) DoLeased(ctx context.Context, topic Topic, commands []Command) iter.Seq[[]Result] {
+	return s.inBatches(ctx, job{limit: &s.topicLimits[slices.Index(Topics[:], topic)], skipLocked: true, settled: topic}, commands)
 }
 
-// DryRun returns what [Service.DoAll] would, and writes nothing.
-func (s *Service) DryRun(ctx context.Context, commands []Command) []Result {
-	results := make([]Result, len(commands))
-	s.run(ctx, job{commands: commands, background: true, dryRun: true}, results)
-	return results
+// DryRun yields what [Service.DoInBatches] would, and writes nothing.
+func (s *Service) DryRun(ctx context.Context, commands []Command) iter.Seq[[]Result] {
+	return s.inBatches(ctx, job{limit: new(batchLimit), dryRun: true}, commands)
+}
+
+func (s *Service) inBatches(ctx context.Context, j job, commands []Command) iter.Seq[[]Result] {
+	j.background = true
+	return func(yield func([]Result) bool) {
+		for left := commands; len(left) > 0; {
+			results := s.runSome(ctx, j, left)
+			if left = left[len(results):]; len(results) > 0 && !yield(results) {
+				return
+			}
+		}
+	}
 }
 
 // ExtendAll applies extend to every order that it concerns, in short batches,
@@ -40,11 +55,12 @@ func (s *Service) ExtendAll(ctx context.Context, extend Extend) (extended int64,
 	})
 }
 
-// doForEach runs a command on each order of a list, a page to a transaction,
+// doForEach runs a command on each order of a list, page by page,
 // and counts those that it changed.
 func (s *Service) doForEach(
 	ctx context.Context, list func(Paging) (Page[Order], error), command func(id string) Command,
 ) (changed int64, err error) {
+	j := job{limit: new(batchLimit)}
 	for paging := (Paging{Limit: groupSize}); ; {
 		page, err := list(paging)
 		if err != nil {
@@ -54,12 +70,14 @@ func (s *Service) doForEach(
 		for i := range page.Data {
 			commands[i] = command(page.Data[i].ID)
 		}
-		for _, result := range s.DoAll(ctx, commands) {
-			if result.Err != nil {
-				return changed, result.Err
-			}
-			if result.Changed() {
-				changed++
+		for results := range s.inBatches(ctx, j, commands) {
+			for i := range results {
+				if results[i].Err != nil {
+					return changed, results[i].Err
+				}
+				if results[i].Changed() {
+					changed++
+				}
 			}
 		}
 		if paging.After = page.Next; page.Next == (Cursor{}) {

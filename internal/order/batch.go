@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"time"
 )
 
 const (
 	// transactionTimeout bounds the wait on a silent database.
 	transactionTimeout = 8 * time.Second
+	pingTimeout        = time.Second
 	contentionRetries  = 10
 )
 
@@ -22,9 +24,9 @@ type Result struct {
 	Err error
 }
 
-// job is commands that share a transaction if they can.
+// job is how to run some commands.
 type job struct {
-	commands   []Command
+	limit      *batchLimit
 	background bool
 	skipLocked bool // the caller tries again after ErrLocked
 	dryRun     bool
@@ -32,43 +34,48 @@ type job struct {
 	settled Topic
 }
 
-// run commits the job and fills in results. A failure that is no outage comes
-// from some row, so the job is halved until that row fails alone. That goes for
-// contention that never ends, too.
-func (s *Service) run(ctx context.Context, j job, results []Result) {
-	changes, err := s.commitRetrying(ctx, j, results)
-	if err == nil {
+// runSome tries the first commands in one transaction, and returns the results of as many as it has dealt with.
+// That is none if the batch has failed, unless it was one command or the database is down. The limit is then
+// halved, so a batch that is too slow shrinks until it fits, and a bad row ends up failing alone.
+func (s *Service) runSome(ctx context.Context, j job, commands []Command) []Result {
+	size, began := j.limit.admit(len(commands)), time.Now()
+	results, changes, err := s.commitRetrying(ctx, j, commands[:size])
+	took := time.Since(began)
+	switch {
+	case err == nil:
+		j.limit.succeeded(size, len(results), took)
 		s.announce(changes, j.settled)
-		return
+		return results
+	case errors.Is(err, ErrUnavailable) && (size == 1 || took < transactionTimeout || !s.databaseAnswers(ctx)):
+		return slices.Repeat([]Result{{Err: err}}, len(commands))
+	case size > 1:
+		j.limit.halve(size)
+		return nil
+	case errors.Is(err, ErrContention):
+		return []Result{{Err: fmt.Errorf("%w: %w", ErrUnavailable, err)}}
+	default:
+		return []Result{{Err: err}}
 	}
-	if len(j.commands) == 1 || errors.Is(err, ErrUnavailable) {
-		if errors.Is(err, ErrContention) {
-			err = fmt.Errorf("%w: %w", ErrUnavailable, err)
-		}
-		for i := range results {
-			results[i] = Result{Err: err}
-		}
-		return
-	}
-	half := len(j.commands) / 2
-	first, second := j, j
-	first.commands, second.commands = j.commands[:half], j.commands[half:]
-	s.run(ctx, first, results[:half])
-	s.run(ctx, second, results[half:])
 }
 
-func (s *Service) commitRetrying(ctx context.Context, j job, results []Result) (Changes, error) {
+func (s *Service) databaseAnswers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return s.Store.Ping(ctx) == nil
+}
+
+func (s *Service) commitRetrying(ctx context.Context, j job, commands []Command) ([]Result, Changes, error) {
 	for attempt := 0; ; attempt++ {
-		changes, err := s.commit(ctx, j, results)
+		results, changes, err := s.commit(ctx, j, commands)
 		if !errors.Is(err, ErrContention) || attempt == contentionRetries {
-			return changes, err
+			return results, changes, err
 		}
 		time.Sleep(rand.N(time.Duration(attempt+1) * 2 * time.Millisecond))
 	}
 }
 
-func (s *Service) commit(ctx context.Context, j job, results []Result) (changes Changes, err error) {
-	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)
+func (s *Service) commit(ctx context.Context, j job, commands []Command) (results []Result, changes Changes, err error) {
+	limited, cancel := context.WithTimeout(ctx, transactionTimeout)
 	defer cancel()
 	defer func() {
 		// One command's panic must not take the others' goroutine with it.
@@ -77,17 +84,29 @@ func (s *Service) commit(ctx context.Context, j job, results []Result) (changes 
 		}
 	}()
 
-	batch := Batch{Orders: make(map[string]Parts, len(j.commands)), Background: j.background, SkipLocked: j.skipLocked}
-	for _, command := range j.commands {
-		batch.Orders[command.orderID()] |= partsFor(command)
+	batch, places := Batch{Background: j.background, SkipLocked: j.skipLocked}, make(map[string]int, len(commands))
+	for _, command := range commands {
+		id := command.orderID()
+		if _, seen := places[id]; !seen {
+			places[id], batch.Orders = len(batch.Orders), append(batch.Orders, Wanted{ID: id})
+		}
+		batch.Orders[places[id]].add(command)
 	}
-	err = s.Store.Update(ctx, batch, func(snapshot Snapshot) Changes {
-		if changes = decideAll(snapshot, s.Settings, j.commands, results); j.dryRun {
+	err = s.Store.Update(limited, batch, func(snapshot Snapshot) Changes {
+		if snapshot.LeftOut > 0 {
+			firstLeftOut := batch.Orders[len(batch.Orders)-snapshot.LeftOut].ID
+			commands = commands[:slices.IndexFunc(commands, func(c Command) bool { return c.orderID() == firstLeftOut })]
+		}
+		s.outages.databaseAnswered(snapshot.Now)
+		if results, changes = decideAll(snapshot, s.Rules(), commands); j.dryRun {
 			changes = Changes{}
 		}
 		return changes
 	})
-	return changes, err
+	if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+		s.outages.paymentsMayBeMissed()
+	}
+	return results, changes, err
 }
 
 // announce tells the rest of Lapse about a commit. The commands have succeeded
@@ -99,14 +118,16 @@ func (s *Service) announce(changes Changes, settled Topic) {
 		}
 	}()
 	var entries []Entry
+	rules := s.Rules()
 	for _, transition := range changes.Transitions {
-		entries = s.Settings.appendEntries(entries, transition, settled)
+		entries = rules.appendEntries(entries, transition, settled)
 	}
 	s.Committed(entries, changes.Events)
 }
 
 // decideAll runs commands in order, each on its predecessor's result.
-func decideAll(snapshot Snapshot, settings Settings, commands []Command, results []Result) Changes {
+func decideAll(snapshot Snapshot, settings Settings, commands []Command) ([]Result, Changes) {
+	results := make([]Result, len(commands))
 	env := Env{Now: snapshot.Now, Paused: snapshot.Paused, Settings: settings}
 	changes := Changes{
 		Transitions: make([]Transition, 0, len(commands)),
@@ -143,5 +164,5 @@ func decideAll(snapshot Snapshot, settings Settings, commands []Command, results
 		}
 		transition.After = &decision.State
 	}
-	return changes
+	return results, changes
 }

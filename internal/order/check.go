@@ -47,7 +47,9 @@ type Answer struct {
 	Verdict    Verdict
 	Payment    Pay            // with VerdictPaid
 	RetryAfter *time.Duration // with VerdictWait; nil for the usual back-off
-	Problem    string         // what was wrong with the answer, if anything
+	// Jitter lengthens the usual back-off by this share of it.
+	Jitter  float64
+	Problem string // what was wrong with the answer, if anything
 }
 
 // BeginCheck closes an order that needs no payment check. For any other, it takes
@@ -56,12 +58,17 @@ type Answer struct {
 type BeginCheck struct {
 	ID      string
 	Trigger Trigger
+	// Renews is the end of a lease that the caller took for a timeout, and has not used.
+	Renews Time
 }
 
 func (c BeginCheck) orderID() string { return c.ID }
 
 func (c BeginCheck) apply(d *Decision) *Refusal {
 	o, byBuyer := &d.Order, c.Trigger == TriggerBuyerCancel
+	if c.Renews != 0 && c.Renews == o.CheckLeaseUntil {
+		o.CheckLeaseUntil, o.DueAt = 0, min(o.DueAt, d.env.Now)
+	}
 	switch asks := o.Status == Pending && d.env.NeedsPaymentCheck(o); {
 	case !asks && byBuyer:
 		return Cancel{Actor: ByBuyer}.apply(d)
@@ -94,6 +101,8 @@ type FinishCheck struct {
 
 func (c FinishCheck) orderID() string { return c.Asked.ID }
 
+func (c FinishCheck) paymentID() string { return c.Answer.Payment.PaymentID }
+
 func (c FinishCheck) apply(d *Decision) *Refusal {
 	o := &d.Order
 	holdsLease := o.CheckLeaseUntil == c.Asked.CheckLeaseUntil
@@ -124,11 +133,11 @@ func (c FinishCheck) apply(d *Decision) *Refusal {
 	case VerdictUnpaid:
 		d.close(TimedOut, ByChecker, detail)
 	case VerdictWait:
-		d.hold(HeldByShop, c.Answer.RetryAfter, detail)
+		d.hold(HeldByShop, c.Answer, detail)
 	case VerdictPaid:
-		d.hold(HeldOnPayment, nil, detail)
+		d.hold(HeldOnPayment, c.Answer, detail)
 	default:
-		d.hold(HeldUnclear, nil, detail)
+		d.hold(HeldUnclear, c.Answer, detail)
 	}
 	return nil
 }
@@ -154,11 +163,12 @@ func Unconfirmed() *Refusal {
 
 // hold keeps the order open and sets the next check. Only the start of a hold
 // is a change: a long outage must not write an event for every attempt.
-func (d *Decision) hold(reason HoldReason, retryAfter *time.Duration, detail Detail) {
+func (d *Decision) hold(reason HoldReason, answer Answer, detail Detail) {
 	o := &d.Order
 	wait := min(firstBackoff<<min(o.CheckFailures, 16), maxBackoff)
-	if o.CheckFailures++; retryAfter != nil {
-		wait, o.CheckFailures = max(*retryAfter, minRetryAfter), 0
+	wait += time.Duration(answer.Jitter * float64(wait))
+	if o.CheckFailures++; answer.Verdict == VerdictWait && answer.RetryAfter != nil {
+		wait, o.CheckFailures = max(*answer.RetryAfter, minRetryAfter), 0
 	}
 	starting := !o.Held.Active()
 	o.DueAt = d.env.Now.Add(wait)

@@ -130,3 +130,22 @@ func TestBuyerCancelAsksFirst(t *testing.T) {
 	}
 	s.accept(BeginCheck{Trigger: TriggerBuyerCancel})
 }
+
+func TestOnlyItsHolderRenewsACheckLease(t *testing.T) {
+	s := newStory(t, tea())
+	s.env.PaymentCheck = true
+	s.wait(time.Minute)
+	first := s.accept(BeginCheck{Trigger: TriggerTimeout}).Order
+	s.wait(5 * time.Second)
+	if s.accept(BeginCheck{Trigger: TriggerTimeout, Renews: first.CheckLeaseUntil + 1}).Ask {
+		t.Error("a stranger took the lease")
+	}
+	renewed := s.accept(BeginCheck{Trigger: TriggerTimeout, Renews: first.CheckLeaseUntil})
+	if !renewed.Ask || renewed.Order.CheckLeaseUntil != s.env.Now.Add(checkLeaseLength) {
+		t.Errorf("renewed as %+v", renewed.Order)
+	}
+	s.accept(MoveDeadline{Expires: When{After: time.Hour}}, OrderDeadlineChanged)
+	if s.accept(BeginCheck{Trigger: TriggerTimeout, Renews: renewed.Order.CheckLeaseUntil}).Ask {
+		t.Error("the shop is asked about an order that has more time now")
+	}
+}

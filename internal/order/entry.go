@@ -9,12 +9,14 @@ const (
 	TopicClose Topic = "close"
 	// TopicCheck holds pending orders that need a payment check first.
 	TopicCheck Topic = "check"
+	// TopicRecheck holds those that a check has held open. However many they are, they delay no first check.
+	TopicRecheck Topic = "recheck"
 	// TopicTimer holds orders with reminders or follow-ups, by the earliest.
 	TopicTimer Topic = "timer"
 )
 
 // Topics lists every kind of delayed work.
-var Topics = [...]Topic{TopicClose, TopicCheck, TopicTimer}
+var Topics = [...]Topic{TopicClose, TopicCheck, TopicRecheck, TopicTimer}
 
 // Entry tells the queue when an order next needs work of one kind. A zero Due
 // withdraws the entry.
@@ -26,10 +28,14 @@ type Entry struct {
 
 // ClosingTopic is the topic that a pending order waits in.
 func (s Settings) ClosingTopic(o *Order) Topic {
-	if s.NeedsPaymentCheck(o) {
+	switch {
+	case !s.NeedsPaymentCheck(o):
+		return TopicClose
+	case o.Held.Active():
+		return TopicRecheck
+	default:
 		return TopicCheck
 	}
-	return TopicClose
 }
 
 // Due is when state next needs the topic's work, or zero for never.

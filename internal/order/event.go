@@ -66,6 +66,9 @@ type Detail struct {
 	Timer          *FiredTimer `json:"timer,omitempty"`
 }
 
+// IsTimeout reports whether the event is the close of an order whose time ran out.
+func (e *Event) IsTimeout() bool { return e.Type == OrderClosed && e.Order.CloseReason == TimedOut }
+
 // ID includes the time because a database restored from a backup gives out
 // positions again, and shops drop ids that they have seen.
 func (e Event) ID() string {

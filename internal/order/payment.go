@@ -54,6 +54,8 @@ type Pay struct {
 
 func (c Pay) orderID() string { return c.ID }
 
+func (c Pay) paymentID() string { return c.PaymentID }
+
 func (c Pay) apply(d *Decision) *Refusal { return d.pay(c, Detail{}) }
 
 func (d *Decision) pay(c Pay, detail Detail) *Refusal {
@@ -62,8 +64,9 @@ func (d *Decision) pay(c Pay, detail Detail) *Refusal {
 		return d.paymentRefusal()
 	}
 
+	d.PaymentCount++
 	payment := Payment{
-		OrderID: d.Order.ID, PaymentID: c.PaymentID, Number: int64(len(d.Payments)) + 1,
+		OrderID: d.Order.ID, PaymentID: c.PaymentID, Number: d.PaymentCount,
 		Amount: valueOr(c.Amount, d.Order.Amount), Currency: cmp.Or(c.Currency, d.Order.Currency),
 		PaidAt: cmp.Or(c.PaidAt, d.env.Now), ReceivedAt: d.env.Now,
 	}
@@ -82,6 +85,7 @@ func (d *Decision) pay(c Pay, detail Detail) *Refusal {
 	d.Payment, detail.Payment = &payment, &payment
 
 	if payment.Flagged() {
+		d.FlaggedCount++
 		d.emit(PaymentFlagged, c.Actor, detail)
 	} else {
 		d.markPaid(c.Actor, detail)
@@ -120,6 +124,8 @@ type Resolve struct {
 
 func (c Resolve) orderID() string { return c.ID }
 
+func (c Resolve) paymentID() string { return c.PaymentID }
+
 func (c Resolve) apply(d *Decision) *Refusal {
 	i := d.findPayment(c.PaymentID)
 	if i < 0 {
@@ -139,6 +145,7 @@ func (c Resolve) apply(d *Decision) *Refusal {
 	}
 
 	payment.Resolution = c.Resolution
+	d.FlaggedCount--
 	d.Payments = slices.Clone(d.Payments)
 	d.Payments[i] = payment
 	detail := Detail{Note: c.Note, Payment: &payment}

@@ -142,13 +142,15 @@ func commandNames(t *testing.T) (names []string) {
 // checkOptOut runs the command on just the parts that it asks for. The parts
 // that it leaves unloaded must be those that it would have left unchanged.
 func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env Env) {
-	parts := partsFor(command)
+	var wanted Wanted
+	wanted.add(command)
+	parts := wanted.Parts
 	replaceUnloaded := func(s *State, from State) {
 		if parts&WithContent == 0 {
 			s.Order.Content = from.Order.Content
 		}
 		if parts&WithPayments == 0 {
-			s.Payments = from.Payments
+			s.PaymentCount, s.FlaggedCount = from.PaymentCount, from.FlaggedCount
 		}
 		if parts&WithTimers == 0 {
 			s.Timers = from.Timers
@@ -156,7 +158,11 @@ func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env E
 	}
 	loaded := whole
 	replaceUnloaded(&loaded, State{})
+	isNamed := func(p Payment) bool { return slices.Contains(wanted.PaymentIDs, p.PaymentID) }
+	loaded.Payments = slices.DeleteFunc(slices.Clone(whole.Payments), func(p Payment) bool { return !isNamed(p) })
 	got := Decide(loaded, command, env)
+	got.Payments = slices.Concat(got.Payments, slices.DeleteFunc(slices.Clone(whole.Payments), isNamed))
+	slices.SortFunc(got.Payments, func(a, b Payment) int { return int(a.Number - b.Number) })
 	replaceUnloaded(&got.State, whole)
 	for i := range got.Events {
 		if parts&WithContent == 0 { // A stored event only points at the content.
@@ -193,8 +199,11 @@ func visible(o Order) Order {
 
 func checkState(t *rapid.T, s *State) {
 	o := s.Order
-	paidBy := 0
+	paidBy, flagged := 0, int64(0)
 	for _, p := range s.Payments {
+		if p.Flagged() {
+			flagged++
+		}
 		if p.Outcome == OutcomeAccepted || p.Resolution == ResolutionAccepted {
 			paidBy++
 		}
@@ -202,6 +211,8 @@ func checkState(t *rapid.T, s *State) {
 	switch {
 	case paidBy > 1 || (paidBy == 1) != (o.Status == Paid) || (o.PaidAt != 0) != (o.Status == Paid):
 		t.Fatalf("P1: %d payments paid %+v", paidBy, o)
+	case s.PaymentCount != int64(len(s.Payments)) || s.FlaggedCount != flagged:
+		t.Fatalf("the counts of payments are off: %+v", s)
 	case (o.ClosedAt != 0) != (o.Status == Closed) || (o.CloseReason != "") != (o.Status == Closed):
 		t.Fatalf("half closed: %+v", o)
 	case o.CloseReason == TimedOut && o.ClosedAt < o.ClosesAt:

@@ -8,5 +8,5 @@ import "slices"
 func (s *State) Retained(cutoff Time, undelivered bool) bool {
 	isScheduled := func(t Timer) bool { return t.Kind == KindFollowUp && t.Status == TimerScheduled }
 	return s.Order.Status == Pending || s.Order.UpdatedAt >= cutoff || undelivered ||
-		slices.ContainsFunc(s.Timers, isScheduled) || slices.ContainsFunc(s.Payments, Payment.Flagged)
+		slices.ContainsFunc(s.Timers, isScheduled) || s.FlaggedCount > 0
 }

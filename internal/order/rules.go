@@ -7,9 +7,12 @@ import (
 
 // State is everything that the rules know about one order.
 type State struct {
-	Order    Order // the zero Order if there is none yet
+	Order Order // the zero Order if there is none yet
+	// Payments holds only those that the batch's commands name, because an order can have any number.
 	Payments []Payment
-	Timers   []Timer
+	// PaymentCount and FlaggedCount cover all of them.
+	PaymentCount, FlaggedCount int64
+	Timers                     []Timer
 }
 
 // Exists reports whether the order has been created.
@@ -33,6 +36,9 @@ type Command interface {
 // it reads. A property test shows that loading the rest would change nothing.
 type bulkCommand interface{ reads() Parts }
 
+// paymentCommand is about one payment, which is loaded for it.
+type paymentCommand interface{ paymentID() string }
+
 // Parts selects what a store loads besides the order's own row.
 type Parts uint8
 
@@ -45,11 +51,15 @@ const (
 	WholeOrder       = WithContent | WithPayments | WithTimers
 )
 
-func partsFor(command Command) Parts {
+func (w *Wanted) add(command Command) {
 	if bulk, ok := command.(bulkCommand); ok {
-		return bulk.reads()
+		w.Parts |= bulk.reads()
+	} else {
+		w.Parts = WholeOrder
 	}
-	return WholeOrder
+	if c, ok := command.(paymentCommand); ok && c.paymentID() != "" {
+		w.PaymentIDs = append(w.PaymentIDs, c.paymentID())
+	}
 }
 
 // Decision is the result of one command.

@@ -32,6 +32,8 @@ var (
 type Config struct {
 	Store    Store
 	Settings Settings
+	// CatchUpDelay is how long a [CatchUp] lasts; zero for none.
+	CatchUpDelay time.Duration
 	// Committed hears of each transaction once it is durable. It must not block.
 	Committed func(entries []Entry, events []*Event)
 	// Log is [slog.Default] if nil.
@@ -42,10 +44,15 @@ type Config struct {
 type Service struct {
 	Config
 
-	intake  sync.RWMutex // held for writing only to close calls
-	stopped bool
-	calls   chan *call
-	done    chan struct{}
+	intake        sync.RWMutex // held for writing only to close calls
+	stopped       bool
+	calls         chan *call
+	running       sync.WaitGroup
+	stopHeartbeat context.CancelFunc
+
+	outages     outageWatch
+	groupLimit  batchLimit
+	topicLimits [len(Topics)]batchLimit
 }
 
 type call struct {
@@ -57,8 +64,9 @@ type call struct {
 // NewService starts a service. [Service.Stop] ends it.
 func NewService(config Config) *Service {
 	config.Log = cmp.Or(config.Log, slog.Default())
-	s := &Service{Config: config, calls: make(chan *call, writeQueueSize), done: make(chan struct{})}
-	go s.commitGroups()
+	s := &Service{Config: config, calls: make(chan *call, writeQueueSize)}
+	s.running.Go(s.commitGroups)
+	s.watchForOutages()
 	return s
 }
 
@@ -70,14 +78,22 @@ func (s *Service) Stop() {
 		close(s.calls)
 	}
 	s.intake.Unlock()
-	<-s.done
+	s.stopHeartbeat()
+	s.running.Wait()
 }
 
 // Do runs one command and returns once its result is durable. The error is a
 // [*Refusal], wraps [ErrUnavailable], or is a fault. A command whose caller
 // gives up still runs: a payment is worth storing even if no one is listening.
 func (s *Service) Do(ctx context.Context, command Command) (Decision, error) {
-	c := &call{command: command, deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)}
+	decision, err := s.await(ctx, &call{command: command, deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)})
+	if _, paying := command.(Pay); paying && errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+		s.outages.paymentsMayBeMissed()
+	}
+	return decision, err
+}
+
+func (s *Service) await(ctx context.Context, c *call) (Decision, error) {
 	if err := s.enqueue(c); err != nil {
 		return Decision{}, err
 	}
@@ -113,17 +129,16 @@ func (s *Service) enqueue(c *call) error {
 // commitGroups is group commit: whoever arrives during one transaction shares
 // the next, and its fsync. A batch is never delayed to fill it.
 func (s *Service) commitGroups() {
-	defer close(s.done)
-	// Calls whose order was locked stay at the front, so each order's calls keep their sequence.
+	// Calls that are left over stay at the front, so each order's calls keep their sequence.
 	var group []*call
-	for {
+	for allLocked := false; ; {
 		if len(group) == 0 {
 			first, open := <-s.calls
 			if !open {
 				return
 			}
 			group = append(group, first)
-		} else if len(s.calls) == 0 || len(group) >= writeQueueSize {
+		} else if allLocked && (len(s.calls) == 0 || len(group) >= writeQueueSize) {
 			time.Sleep(lockedPause)
 		}
 		// The group is formed only once it has a write slot. Otherwise, a caller who arrived
@@ -132,31 +147,32 @@ func (s *Service) commitGroups() {
 			for range min(len(s.calls), groupSize-1, writeQueueSize-len(group)) {
 				group = append(group, <-s.calls)
 			}
-			group = s.commitGroup(ctx, group)
+			locked, untried := s.commitGroup(ctx, group)
+			group, allLocked = append(locked, untried...), len(untried) == 0
 			return nil
 		})
 	}
 }
 
-// commitGroup answers calls, and returns those whose order was locked.
-func (s *Service) commitGroup(ctx context.Context, group []*call) (locked []*call) {
+// commitGroup answers calls, and returns those whose order was locked and those that did not fit.
+func (s *Service) commitGroup(ctx context.Context, group []*call) (locked, untried []*call) {
 	// A caller past its deadline has been told to retry. Running the command
 	// this late could undo what it has asked for since.
 	now := time.Now()
 	if group = slices.DeleteFunc(group, func(c *call) bool { return !now.Before(c.deadline) }); len(group) == 0 {
-		return nil
+		return nil, nil
 	}
-	commands, results := make([]Command, len(group)), make([]Result, len(group))
+	commands := make([]Command, len(group))
 	for i, c := range group {
 		commands[i] = c.command
 	}
-	s.run(ctx, job{commands: commands, skipLocked: true}, results)
-	for i, c := range group {
+	results := s.runSome(ctx, job{limit: &s.groupLimit, skipLocked: true}, commands)
+	for i, c := range group[:len(results)] {
 		if errors.Is(results[i].Err, ErrLocked) {
 			locked = append(locked, c)
 		} else {
 			c.result <- results[i]
 		}
 	}
-	return locked
+	return locked, group[len(results):]
 }

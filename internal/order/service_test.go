@@ -17,8 +17,10 @@ import (
 // memoryStore lets a test hold, fail and count transactions.
 type memoryStore struct {
 	Store
+	mu      sync.Mutex
 	states  map[string]*State
 	batches []int
+	began   time.Time
 	before  func(Batch) error
 	turn    chan struct{} // if set, gives out the turns
 }
@@ -27,14 +29,28 @@ func (m *memoryStore) Update(_ context.Context, batch Batch, decide func(Snapsho
 	if err := m.before(batch); err != nil {
 		return err
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.batches = append(m.batches, len(batch.Orders))
-	for _, t := range decide(Snapshot{Now: start, States: maps.Clone(m.states)}).Transitions {
+	for _, t := range decide(Snapshot{Now: start.Add(m.elapsed()), States: maps.Clone(m.states)}).Transitions {
 		if t.After.Exists() {
 			m.states[t.After.Order.ID] = t.After
 		}
 	}
 	return nil
 }
+
+// elapsed follows synctest's clock, in the tests that set began.
+func (m *memoryStore) elapsed() time.Duration {
+	if m.began.IsZero() {
+		return 0
+	}
+	return time.Since(m.began)
+}
+
+func (m *memoryStore) Now() Time { return start.Add(m.elapsed()) }
+
+func (m *memoryStore) Ping(context.Context) error { return m.before(Batch{}) }
 
 func (m *memoryStore) WithWriteSlot(ctx context.Context, work func(context.Context) error) error {
 	if m.turn != nil {
@@ -140,7 +156,7 @@ func TestFailuresOfABatch(t *testing.T) {
 	lostRaces := 0
 	onBadRow := func(fail func() error) func(Batch) error {
 		return func(b Batch) error {
-			if _, ok := b.Orders["5"]; ok {
+			if slices.ContainsFunc(b.Orders, func(w Wanted) bool { return w.ID == "5" }) {
 				return fail()
 			}
 			return nil
@@ -201,5 +217,71 @@ func TestAPanicAfterTheCommitNeitherFailsNorRepeatsACommand(t *testing.T) {
 	}
 	if !slices.Equal(store.batches, []int{2, 1}) || strings.Count(log.String(), "a bug in the hook") != 2 {
 		t.Errorf("transactions held %v orders, and the log is\n%s", store.batches, &log)
+	}
+}
+
+func TestABatchThatTimesOutForItsSizeShrinks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fits := 100
+		s, store, _ := startService(t, func(b Batch) error {
+			if len(b.Orders) <= fits {
+				return nil
+			}
+			time.Sleep(transactionTimeout)
+			return ErrUnavailable
+		})
+		var commands []Command
+		for i := range 512 {
+			commands = append(commands, createOf(fmt.Sprint(i)))
+		}
+		if results := s.DoAll(t.Context(), commands); len(store.states) != 512 || results[511].Err != nil {
+			t.Errorf("%d orders were stored, by transactions of %v", len(store.states), store.batches)
+		}
+
+		fits = -1 // Now nothing is answered, so a smaller batch would only wait again.
+		began := time.Now()
+		if results := s.DoAll(t.Context(), commands); !errors.Is(results[511].Err, ErrUnavailable) || time.Since(began) > 2*transactionTimeout {
+			t.Errorf("an outage gave %v after %s", results[511].Err, time.Since(began))
+		}
+	})
+}
+
+func TestEveryKindOfOutageStartsACatchUp(t *testing.T) {
+	const delay, length = time.Minute, 20 * time.Second
+	for name, c := range map[string]struct {
+		during func() error
+		spared bool
+	}{
+		"none":             {func() error { return nil }, false},
+		"refused":          {func() error { return ErrUnavailable }, true},
+		"silent, no error": {func() error { time.Sleep(length / 4); return nil }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				store := &memoryStore{states: map[string]*State{}, began: time.Now()}
+				store.before = func(Batch) error {
+					if at := store.elapsed(); at > 2*delay && at < 2*delay+length {
+						return c.during()
+					}
+					return nil
+				}
+				s := NewService(Config{Store: store, CatchUpDelay: delay, Log: slog.New(slog.DiscardHandler), Committed: func([]Entry, []*Event) {}})
+				defer s.Stop()
+				closes := func(id string) bool {
+					return s.DoAll(t.Context(), []Command{Expire{ID: id}})[0].Changed()
+				}
+				s.DoAll(t.Context(), []Command{
+					Create{ID: "in it", Expires: When{After: 2*delay + length/2}}, Create{ID: "after it", Expires: When{After: 2*delay + 2*length}},
+				})
+				time.Sleep(2*delay + 2*length)
+				if !closes("after it") || closes("in it") == c.spared {
+					t.Fatalf("the orders are %+v and %+v", store.states["in it"].Order, store.states["after it"].Order)
+				}
+				time.Sleep(delay)
+				if closes("in it") != c.spared {
+					t.Errorf("after the delay the order is %+v", store.states["in it"].Order)
+				}
+			})
+		})
 	}
 }

@@ -13,14 +13,10 @@ type Settings struct {
 	CatchUp CatchUp
 }
 
-// CatchUp spares the orders that fell due while Lapse was down, so that the
-// shop's retried pay calls can land first.
-type CatchUp struct{ StartedAt, Until Time }
-
 // dueAt is [Order.DueAt], put off by the catch-up if that applies.
 func (s Settings) dueAt(o *Order) Time {
-	if o.DueAt != 0 && o.ClosesAt <= s.CatchUp.StartedAt {
-		return max(o.DueAt, s.CatchUp.Until)
+	if o.DueAt != 0 && o.DueAt <= s.CatchUp.StartedAt {
+		return s.CatchUp.Until
 	}
 	return o.DueAt
 }

@@ -13,13 +13,16 @@ type Store interface {
 	WithWriteSlot(ctx context.Context, work func(ctx context.Context) error) error
 	Orders(ctx context.Context, query OrderQuery) (Page[Order], error)
 	Closures(ctx context.Context, query ClosureQuery) (Page[Order], error)
+	// Ping checks that the database answers a small query.
+	Ping(ctx context.Context) error
 	// Now is the database's time.
 	Now() Time
 }
 
 // Batch names the orders that one transaction works on.
 type Batch struct {
-	Orders map[string]Parts
+	// Orders is in the order of their first commands.
+	Orders []Wanted
 	// Background batches take turns among themselves, so that callers who are
 	// waiting for an answer never queue behind a whole backlog.
 	Background bool
@@ -28,12 +31,23 @@ type Batch struct {
 	SkipLocked bool
 }
 
+// Wanted is what a transaction reads of one order.
+type Wanted struct {
+	ID    string
+	Parts Parts
+	// PaymentIDs names the payments to load [WithPayments].
+	PaymentIDs []string
+}
+
 // Snapshot is the locked orders as the transaction found them.
 type Snapshot struct {
 	Now    Time
 	Paused bool
 	States map[string]*State // only the orders that exist
 	Locked map[string]bool   // those passed over
+	// LeftOut counts the orders at the end of the batch that did not fit the store's
+	// byte budget. The first order always fits.
+	LeftOut int
 }
 
 // Changes is what a transaction has to write.

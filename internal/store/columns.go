@@ -51,10 +51,10 @@ func sameIn(columns []column, a, b *order.Order) bool {
 	return !slices.ContainsFunc(columns, func(c column) bool { return !c.in(first).Equal(c.in(second)) })
 }
 
-func joinNames(columns []column) string {
+func joinNames(prefix string, columns []column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = c.name
+		names[i] = prefix + c.name
 	}
 	return strings.Join(names, ", ")
 }
@@ -62,7 +62,7 @@ func joinNames(columns []column) string {
 // scanOrders is gorm's Find for the orders of a batch. It saves a quarter of the cost of a close,
 // because gorm allocates for each value of a named type.
 func scanOrders(query *gorm.DB, found func(order.Order)) error {
-	rows, err := query.Table("orders").Select(joinNames(orderColumns)).Rows()
+	rows, err := query.Table("orders").Select(joinNames("", orderColumns)).Rows()
 	if err != nil {
 		return err
 	}

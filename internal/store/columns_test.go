@@ -37,9 +37,9 @@ func change(t *testing.T, field reflect.StructField, value reflect.Value) {
 
 // replace stores orders as they are given, with an event each, and returns what was stored before.
 func (f fixture) replace(orders ...order.Order) (before []order.Order) {
-	batch := order.Batch{Orders: map[string]order.Parts{}}
+	var batch order.Batch
 	for _, o := range orders {
-		batch.Orders[o.ID] = order.RowOnly
+		batch.Orders = append(batch.Orders, order.Wanted{ID: o.ID})
 	}
 	f.must(f.Update(f.Context(), batch, func(snapshot order.Snapshot) (changes order.Changes) {
 		for _, o := range orders {

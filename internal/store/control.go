@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"time"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -21,10 +21,17 @@ type controlRow struct {
 
 func (controlRow) TableName() string { return "control" }
 
-// readControl reads the pause flag, the feed's head and the database's time, without a lock.
-func (s *Store) readControl(db *gorm.DB) (control controlRow, now time.Time, err error) {
-	now, err = s.db.ScanWithTime(db, "paused, feed_head FROM control WHERE id = 1", &control.Paused, &control.FeedHead)
-	return control, now, err
+// FeedHead is the position of the latest event, whichever instance wrote it.
+// Asking for it also keeps [Store.Now] true to the database.
+func (s *Store) FeedHead(ctx context.Context) (head int64, err error) {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		_, err := s.db.ReadClock(func(nowSQL string) (now int64, err error) {
+			err = db.Raw("SELECT "+nowSQL+", feed_head FROM control WHERE id = 1").Row().Scan(&now, &head)
+			return now, err
+		})
+		return err
+	})
+	return head, err
 }
 
 // SetPaused stops or restarts timeouts on every instance.
@@ -34,44 +41,22 @@ func (s *Store) SetPaused(ctx context.Context, paused bool) error {
 	})
 }
 
-// advanceControl keeps the running counts and gives the events their positions.
+// advanceControl keeps the running counts, and makes room in the feed for the events.
 // Its lock lasts until the commit, so it comes after all that can be done without.
-// If closing was paused since the batch read the row, it is decided again.
-func (s *Store) advanceControl(tx *gorm.DB, changes order.Changes, read controlRow) error {
+func (s *Store) advanceControl(tx *gorm.DB, changes order.Changes, wasPaused bool) error {
 	step := controlRow{FeedHead: int64(len(changes.Events))}
 	for _, t := range changes.Transitions {
 		step.count(t.After, +1)
 		step.count(t.Before, -1)
 	}
-	control, err := s.addToControl(tx, read, step)
-	if err != nil {
+	err := tx.Exec("UPDATE control SET feed_head = feed_head + ?, pending = pending + ?, held = held + ?, flagged = flagged + ? WHERE id = 1",
+		step.FeedHead, step.Pending, step.Held, step.Flagged).Error
+	if err != nil || wasPaused || !slices.ContainsFunc(changes.Events, (*order.Event).IsTimeout) {
 		return err
 	}
-	if control.Paused && !read.Paused {
-		return order.ErrContention
-	}
-	for i, event := range changes.Events {
-		event.Position = control.FeedHead - step.FeedHead + int64(i) + 1
-	}
-	return nil
-}
-
-// addToControl returns the feed's head and the pause flag as they are under the row's lock.
-func (s *Store) addToControl(tx *gorm.DB, read, step controlRow) (control controlRow, err error) {
-	const update = "UPDATE control SET feed_head = feed_head + ?, pending = pending + ?, held = held + ?, flagged = flagged + ? WHERE id = 1"
-	steps := []any{step.FeedHead, step.Pending, step.Held, step.Flagged}
-	if s.db.Returning() {
-		err = tx.Raw(update+" RETURNING feed_head, paused", steps...).Row().Scan(&control.FeedHead, &control.Paused)
-		return control, err
-	}
-	if err := tx.Exec(update, steps...).Error; err != nil {
-		return controlRow{}, err
-	}
-	if !s.db.Shared { // nobody else can have changed the row since it was read
-		return controlRow{FeedHead: read.FeedHead + step.FeedHead, Paused: read.Paused}, nil
-	}
-	err = tx.Raw("SELECT feed_head, paused FROM control WHERE id = 1 FOR UPDATE").Row().Scan(&control.FeedHead, &control.Paused)
-	return control, err
+	// If closing has been paused since the batch was decided, this fails on the duplicate key. That
+	// counts as a lost race, so the batch is decided again. Reading the flag would cost a round trip.
+	return tx.Exec("INSERT INTO control (id) SELECT id FROM control WHERE paused = TRUE").Error
 }
 
 func (c *controlRow) count(state *order.State, sign int64) {
@@ -81,9 +66,5 @@ func (c *controlRow) count(state *order.State, sign int64) {
 	if state.Order.Held.Active() {
 		c.Held += sign
 	}
-	for _, payment := range state.Payments {
-		if payment.Flagged() {
-			c.Flagged += sign
-		}
-	}
+	c.Flagged += sign * state.FlaggedCount
 }

@@ -20,6 +20,8 @@ type wholeDeliveryRow struct {
 	OrderID string
 }
 
+func (r wholeDeliveryRow) bytes() int { return len(r.Row.Attempts) }
+
 const wholeDeliveryColumns = "deliveries.*, events.type, events.order_id"
 
 func withEvents(deliveries *gorm.DB) *gorm.DB {
@@ -38,11 +40,11 @@ func (r *wholeDeliveryRow) delivery() notify.Delivery {
 func (s *Store) Deliveries(ctx context.Context, q notify.DeliveryQuery) (order.Page[notify.Delivery], error) {
 	var rows []wholeDeliveryRow
 	err := s.db.Read(ctx, func(db *gorm.DB) error { return s.deliveriesMatching(db, q).Find(&rows).Error })
-	deliveries := make([]notify.Delivery, len(rows))
-	for i := range rows {
+	deliveries := make([]notify.Delivery, len(within(rows, pageBytes)))
+	for i := range deliveries {
 		deliveries[i] = rows[i].delivery()
 	}
-	return order.PageOf(deliveries, q.Paging, func(d *notify.Delivery) order.Cursor {
+	return pageOf(deliveries, len(deliveries) < len(rows), q.Paging, func(d *notify.Delivery) order.Cursor {
 		position, _, _ := order.ParseEventID(d.EventID)
 		return order.Cursor{Number: position}
 	}), err

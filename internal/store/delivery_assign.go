@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"lapse/internal/notify"
 	"lapse/internal/order"
@@ -68,72 +69,88 @@ func (s *Store) chooseProbe(tx *gorm.DB, probe *notify.Probe, now order.Time) ([
 	}).Row}, nil
 }
 
+// assign takes as many of the rows as fit into the byte budget of one read.
 func (s *Store) assign(tx *gorm.DB, rows []deliveryRow, now order.Time, lease time.Duration) ([]notify.Assignment, error) {
+	slices.SortFunc(rows, func(a, b deliveryRow) int { return cmp.Compare(a.Position, b.Position) })
 	token := 1 + rand.Int64N(math.MaxInt64)
 	assignments := make([]notify.Assignment, len(rows))
-	positions := make([]int64, len(rows))
 	for i, row := range rows {
-		positions[i] = row.Position
 		assignments[i] = notify.Assignment{
 			Position: row.Position, Token: token, WasDue: row.DueAt, Tried: row.Tried,
 			RetryPlan: notify.RetryPlan{Retries: row.Retries, RetryAt: order.Time(row.RetryAt), NotBefore: order.Time(row.NotBefore)},
 		}
 	}
-	if err := tx.Exec("UPDATE deliveries SET claim = ?, due_at = ? WHERE ?", token, int64(now.Add(lease)), atPositions(positions)).Error; err != nil {
+	assignments, err := s.withEventsLoaded(tx, assignments)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.loadAssignedEvents(tx, assignments, positions); err != nil {
+	if assignments, err = s.markStaleReminders(tx, assignments, now); err != nil {
 		return nil, err
 	}
-	return assignments, s.markStaleReminders(tx, assignments, now)
+	return assignments, tx.Exec("UPDATE deliveries SET claim = ?, due_at = ? WHERE ?", token, int64(now.Add(lease)), atAssigned(assignments)).Error
 }
 
-// loadAssignedEvents halves a read that fails on data, until the bad event fails alone.
-func (s *Store) loadAssignedEvents(tx *gorm.DB, assignments []notify.Assignment, positions []int64) error {
-	events, err := findEvents(tx.Where(atPositions(positions)))
-	switch half := len(assignments) / 2; {
+func atAssigned(assignments []notify.Assignment) clause.Expression {
+	positions := make([]int64, len(assignments))
+	for i := range assignments {
+		positions[i] = assignments[i].Position
+	}
+	return atPositions(positions)
+}
+
+// withEventsLoaded returns the first assignments, with their events. It halves a read
+// that fails on data, until the bad event fails alone.
+func (s *Store) withEventsLoaded(tx *gorm.DB, assignments []notify.Assignment) ([]notify.Assignment, error) {
+	events, short, err := findEvents(tx.Where(atAssigned(assignments)))
+	switch {
 	case err == nil:
 	case s.db.IsTransient(err):
-		return err
-	case half == 0:
-		assignments[0].Unreadable = err
-		return nil
+		return nil, err
+	case len(assignments) > 1:
+		return s.withEventsLoaded(tx, assignments[:len(assignments)/2])
 	default:
-		if err := s.loadAssignedEvents(tx, assignments[:half], positions[:half]); err != nil {
-			return err
-		}
-		return s.loadAssignedEvents(tx, assignments[half:], positions[half:])
-	}
-	found := make(map[int64]*order.Event, len(events))
-	for i := range events {
-		found[events[i].Position] = &events[i]
+		assignments[0].Unreadable = err
+		return assignments, nil
 	}
 	for i := range assignments {
-		if event := found[assignments[i].Position]; event != nil {
-			assignments[i].Event = *event
-		} else {
+		switch {
+		case len(events) > 0 && events[0].Position == assignments[i].Position:
+			assignments[i].Event, events = events[0], events[1:]
+		case len(events) == 0 && short:
+			return assignments[:i], nil
+		default:
 			assignments[i].Unreadable = errEventGone
 		}
 	}
-	return nil
+	return assignments, nil
 }
 
-func (s *Store) markStaleReminders(tx *gorm.DB, assignments []notify.Assignment, now order.Time) error {
-	reminded := map[string]order.Parts{}
+// markStaleReminders returns the first assignments, as far as their orders' timers fit into one load.
+func (s *Store) markStaleReminders(tx *gorm.DB, assignments []notify.Assignment, now order.Time) ([]notify.Assignment, error) {
+	var reminded []order.Wanted
 	for i := range assignments {
-		if event := &assignments[i].Event; event.Type == order.OrderReminder {
-			reminded[event.Order.ID] = order.WithTimers
+		event := &assignments[i].Event
+		if event.Type == order.OrderReminder && !slices.ContainsFunc(reminded, func(w order.Wanted) bool { return w.ID == event.Order.ID }) {
+			reminded = append(reminded, order.Wanted{ID: event.Order.ID, Parts: order.WithTimers})
 		}
 	}
 	if len(reminded) == 0 {
-		return nil
+		return assignments, nil
 	}
-	states, err := s.loadStates(tx, reminded)
+	snapshot, err := s.load(tx, reminded, nil)
+	if err != nil {
+		return nil, err
+	}
 	for i := range assignments {
-		if event := &assignments[i].Event; event.Type == order.OrderReminder {
-			state := states[event.Order.ID]
-			assignments[i].Stale = state == nil || state.ReminderIsStale(event.At, event.Order.ExpiresAt, now)
+		event := &assignments[i].Event
+		if event.Type != order.OrderReminder {
+			continue
 		}
+		if snapshot.LeftOut > 0 && event.Order.ID == reminded[len(reminded)-snapshot.LeftOut].ID {
+			return assignments[:i], nil
+		}
+		state := snapshot.States[event.Order.ID]
+		assignments[i].Stale = state == nil || state.ReminderIsStale(event.At, event.Order.ExpiresAt, now)
 	}
-	return err
+	return assignments, nil
 }

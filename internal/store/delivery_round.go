@@ -10,7 +10,7 @@ import (
 	"lapse/internal/order"
 )
 
-// fanOutStep is how much of the feed one round takes in.
+// fanOutStep is how many new events one round takes in.
 const fanOutStep = 2000
 
 // DeliveryOutlook tells whether a round would find work, without writing.
@@ -19,7 +19,7 @@ func (s *Store) DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, er
 	var fresh, retry sql.NullInt64
 	earliest := "(SELECT MIN(due_at) FROM " + s.db.Using("deliveries", "deliveries_due") + " WHERE due_at IS NOT NULL AND tried = "
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		return db.Raw("SELECT "+s.firstNewEvent()+", "+earliest+"FALSE), "+earliest+"TRUE) FROM delivery_cursor WHERE id = 1").
+		return db.Raw("SELECT COALESCE((SELECT MIN(events.position) FROM "+s.newEvents()+"), 0), "+earliest+"FALSE), "+earliest+"TRUE) FROM delivery_cursor WHERE id = 1").
 			Row().Scan(&newEvent, &fresh, &retry)
 	})
 	return notify.DeliveryOutlook{NewEvents: newEvent != 0, Fresh: order.Time(fresh.Int64), Retry: order.Time(retry.Int64)}, err
@@ -28,11 +28,6 @@ func (s *Store) DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, er
 // newEvents is the webhook events that have no delivery yet. It follows FROM, in a subquery on delivery_cursor.
 func (s *Store) newEvents() string {
 	return s.db.Using("events", "events_owed") + " WHERE notify = TRUE AND events.position > delivery_cursor.position"
-}
-
-// firstNewEvent is the position of the first event that lacks its delivery, or 0.
-func (s *Store) firstNewEvent() string {
-	return "COALESCE((SELECT MIN(events.position) FROM " + s.newEvents() + "), 0)"
 }
 
 // DeliveryRound runs one round of a dispatcher and returns its new assignments.
@@ -104,17 +99,15 @@ func (s *Store) bringForward(tx *gorm.DB, outageBegan, now order.Time) error {
 
 // fanOut gives the next stretch of new events their deliveries.
 func (s *Store) fanOut(tx *gorm.DB, cursor *deliveryCursorRow, now order.Time) error {
-	var first, head int64
-	err := tx.Raw("SELECT "+s.firstNewEvent()+", (SELECT feed_head FROM control) FROM delivery_cursor WHERE id = 1").
-		Row().Scan(&first, &head)
-	if err != nil || first == 0 {
+	var positions []int64
+	err := tx.Table(s.db.Using("events", "events_owed")).Where("notify = TRUE AND position > ?", cursor.Position).
+		Order("position").Limit(fanOutStep).Pluck("position", &positions).Error
+	if err != nil || len(positions) == 0 {
 		return err
 	}
-	// Every position up to the head is committed, so moving past it skips nothing.
-	cursor.Position = min(head, first+fanOutStep-1)
-	inserted := tx.Exec("INSERT INTO deliveries (position, created_at, status, due_at) "+
+	// Positions are given out in commit order, so moving past the last one skips nothing.
+	cursor.Position, cursor.Pending = positions[len(positions)-1], cursor.Pending+int64(len(positions))
+	return tx.Exec("INSERT INTO deliveries (position, created_at, status, due_at) "+
 		"SELECT position, occurred_at, 'pending', ? FROM events WHERE notify = TRUE AND position BETWEEN ? AND ?",
-		int64(now), first, cursor.Position)
-	cursor.Pending += inserted.RowsAffected
-	return inserted.Error
+		int64(now), positions[0], cursor.Position).Error
 }

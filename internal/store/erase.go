@@ -3,11 +3,17 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
+
+// scrubStep is how many events are rewritten at once. Each can hold a timer's payload.
+const scrubStep = 512
 
 // scrubHistory removes what erased orders have left outside their own rows.
 // Events show the customer and the content by reference, so those go with them.
@@ -15,65 +21,69 @@ func (s *Store) scrubHistory(tx *gorm.DB, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	var positions []int64
+	if err := s.positionsOf(tx, ids).Where("detail IS NOT NULL OR notify = TRUE").Pluck("events.position", &positions).Error; err != nil {
+		return err
+	}
 	if err := tx.Where(s.db.OneOf("order_id", ids)).Delete(&contentRow{}).Error; err != nil {
 		return err
 	}
-	if err := s.scrubDetails(tx, ids); err != nil {
+	if err := rewrite(tx, "events", "detail", positions, order.Detail.Scrubbed); err != nil {
 		return err
 	}
-	return s.scrubReplies(tx, ids)
-}
-
-func (s *Store) scrubDetails(tx *gorm.DB, ids []string) error {
-	var rows []eventRow
-	if err := tx.Select("position", "detail").Where(s.db.OneOf("order_id", ids)).Where("detail IS NOT NULL").Find(&rows).Error; err != nil {
-		return err
-	}
-	for _, row := range rows {
-		var detail order.Detail
-		if err := json.Unmarshal([]byte(row.Detail), &detail); err != nil {
-			return fmt.Errorf("detail of event %d: %w", row.Position, err)
-		}
-		if err := rewrite(tx, "events", "detail", row.Position, row.Detail, detail.Scrubbed()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// scrubReplies drops what the webhook receiver said, as it may have quoted the order.
-func (s *Store) scrubReplies(tx *gorm.DB, ids []string) error {
 	if _, err := lockDeliveries(tx); err != nil {
 		return err
 	}
-	var rows []deliveryRow
-	if err := tx.Where("position IN (?)", s.positionsOf(tx, ids)).Find(&rows).Error; err != nil {
-		return err
-	}
-	for _, row := range rows {
-		attempts := row.attempts()
-		for i, attempt := range attempts {
-			if attempt.Status != nil && attempt.Error != "" {
-				attempts[i].Error = fmt.Sprint("HTTP ", *attempt.Status)
-			}
-		}
-		if err := rewrite(tx, "deliveries", "attempts", row.Position, row.Attempts, attempts); err != nil {
-			return err
-		}
-	}
-	return nil
+	return rewrite(tx, "deliveries", "attempts", positions, withoutReplies)
 }
 
-// positionsOf is a subquery for the events of some orders.
+// withoutReplies drops what the webhook receiver said, as it may have quoted the order.
+func withoutReplies(attempts []notify.Attempt) []notify.Attempt {
+	for i, attempt := range attempts {
+		if attempt.Status != nil && attempt.Error != "" {
+			attempts[i].Error = fmt.Sprint("HTTP ", *attempt.Status)
+		}
+	}
+	return attempts
+}
+
+// positionsOf is a query for the events of some orders.
 func (s *Store) positionsOf(tx *gorm.DB, ids []string) *gorm.DB {
 	return tx.Table(s.db.Using("events", "events_order")).Select("events.position").Where(s.db.OneOf("events.order_id", ids))
 }
 
-// rewrite stores value as JSON, unless that is what the column holds.
-func rewrite[T any](tx *gorm.DB, table, column string, position int64, stored order.Payload, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil || string(text) == string(stored) {
-		return err
+// rewrite scrubs a JSON column at these positions. A value that is damaged may hold anything, and is dropped.
+func rewrite[T any](tx *gorm.DB, table, column string, positions []int64, scrub func(T) T) error {
+	for some := range slices.Chunk(positions, scrubStep) {
+		var rows []struct {
+			Position int64
+			Text     string
+		}
+		if err := tx.Table(table).Select("position, " + column + " AS text").Where(atPositions(some)).Where(column + " IS NOT NULL").Find(&rows).Error; err != nil {
+			return err
+		}
+		var changed []int64
+		var cases []any
+		for _, row := range rows {
+			var value, none T
+			if json.Unmarshal([]byte(row.Text), &value) != nil {
+				value = none
+			}
+			text, err := json.Marshal(scrub(value))
+			if err != nil {
+				return err
+			}
+			if string(text) != row.Text {
+				changed, cases = append(changed, row.Position), append(cases, row.Position, string(text))
+			}
+		}
+		if len(changed) == 0 {
+			continue
+		}
+		update := "UPDATE " + table + " SET " + column + " = CASE position" + strings.Repeat(" WHEN ? THEN ?", len(changed)) + " END WHERE ?"
+		if err := tx.Exec(update, append(cases, atPositions(changed))...).Error; err != nil {
+			return err
+		}
 	}
-	return tx.Table(table).Where("position = ?", position).Update(column, string(text)).Error
+	return nil
 }

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"gorm.io/gorm"
@@ -10,44 +10,132 @@ import (
 	"lapse/internal/order"
 )
 
-// lockStates is loadStates under row locks. SQLite has one writer, and needs none.
-func (s *Store) lockStates(tx *gorm.DB, wanted map[string]order.Parts, skipLocked bool) (map[string]*order.State, error) {
-	lock := clause.Locking{Strength: clause.LockingStrengthUpdate}
+// batchBytes is how much content and how many timers one transaction loads.
+const batchBytes = 1 << 20
+
+// lockFor has no effect on SQLite, whose one writer needs no row locks.
+func lockFor(skipLocked bool) *clause.Locking {
 	if skipLocked {
-		lock.Options = clause.LockingOptionsSkipLocked
+		return &clause.Locking{Strength: clause.LockingStrengthUpdate, Options: clause.LockingOptionsSkipLocked}
 	}
-	return s.loadStates(tx, wanted, lock)
+	return &clause.Locking{Strength: clause.LockingStrengthUpdate}
 }
 
-// loadStates reads those of the orders that exist, each with the parts that are wanted of it.
-func (s *Store) loadStates(tx *gorm.DB, wanted map[string]order.Parts, lock ...clause.Expression) (map[string]*order.State, error) {
-	states := make(map[string]*order.State, len(wanted))
-	// Locking in key order keeps two batches from deadlocking.
-	query := tx.Clauses(lock...).Where(s.db.OneOf("id", slices.Sorted(maps.Keys(wanted)))).Order("id")
-	if err := scanOrders(query, func(o order.Order) { states[o.ID] = &order.State{Order: o} }); err != nil {
-		return nil, err
+// load takes two queries: one for the orders' rows, and a survey of the rest. It takes one more
+// for each part that some order has, and that is wanted.
+func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (snapshot order.Snapshot, err error) {
+	if snapshot.States, err = s.loadRows(tx, wanted, lock); err != nil {
+		return snapshot, err
 	}
-	for _, part := range []struct {
-		name order.Parts
-		load func(tx *gorm.DB, ids []string, states map[string]*order.State) error
-	}{{order.WithContent, s.loadContents}, {order.WithPayments, s.loadPayments}, {order.WithTimers, s.loadTimers}} {
-		var ids []string
-		for id := range states {
-			if wanted[id]&part.name != 0 {
-				ids = append(ids, id)
-			}
+	var surveyed []string
+	for _, w := range wanted {
+		// A row that did not come back may exist all the same, under another transaction's lock.
+		if found := snapshot.States[w.ID] != nil; found && w.Parts != order.RowOnly || !found && s.db.Shared {
+			surveyed = append(surveyed, w.ID)
 		}
-		if len(ids) == 0 {
+	}
+	sizes, err := s.survey(tx, surveyed, &snapshot)
+	if err != nil {
+		return snapshot, err
+	}
+
+	var contents, timers []string
+	var payments [][]string
+	bytes := 0
+	snapshot.Locked = map[string]bool{}
+	for i, w := range wanted {
+		size, exists := sizes[w.ID]
+		state := snapshot.States[w.ID]
+		if bytes >= batchBytes {
+			snapshot.LeftOut = len(wanted) - i
+			break
+		}
+		if state == nil {
+			// Without SKIP LOCKED, such an order is new since the first query, and inserting it again will fail.
+			snapshot.Locked[w.ID] = exists && lock != nil && lock.Options == clause.LockingOptionsSkipLocked
 			continue
 		}
-		if err := part.load(tx, ids, states); err != nil {
-			return nil, err
+		if w.Parts&order.WithContent != 0 && size.ContentBytes > 0 {
+			contents, bytes = append(contents, w.ID), bytes+size.ContentBytes
+		}
+		if w.Parts&order.WithTimers != 0 && size.TimerBytes > 0 {
+			timers, bytes = append(timers, w.ID), bytes+size.TimerBytes
+		}
+		if w.Parts&order.WithPayments != 0 && size.Payments > 0 {
+			state.PaymentCount, state.FlaggedCount = size.Payments, size.Flagged
+			for _, paymentID := range w.PaymentIDs {
+				payments = append(payments, []string{w.ID, paymentID})
+			}
 		}
 	}
-	return states, nil
+	if err := s.loadContents(tx, contents, snapshot.States); err != nil {
+		return snapshot, err
+	}
+	if err := s.loadTimers(tx, timers, snapshot.States); err != nil {
+		return snapshot, err
+	}
+	return snapshot, s.loadPayments(tx, payments, snapshot.States)
+}
+
+func (s *Store) loadRows(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (map[string]*order.State, error) {
+	states, ids := make(map[string]*order.State, len(wanted)), make([]string, len(wanted))
+	if len(wanted) == 0 {
+		return states, nil
+	}
+	for i, w := range wanted {
+		ids[i] = w.ID
+	}
+	slices.Sort(ids) // Locking in key order keeps two batches from deadlocking.
+	query := tx.Where(s.db.OneOf("id", ids)).Order("id")
+	if lock != nil {
+		query = query.Clauses(*lock)
+	}
+	return states, scanOrders(query, func(o order.Order) { states[o.ID] = &order.State{Order: o} })
+}
+
+// surveyRow is the control row and the clock, with how much one order has of each part.
+type surveyRow struct {
+	Clock                    int64
+	Paused                   bool
+	OrderID                  string
+	ContentBytes, TimerBytes int
+	Payments, Flagged        int64
+}
+
+// surveySizes counts a timer without a payload as 200 bytes.
+const surveySizes = ", orders.id AS order_id, (SELECT " + contentBytes + " FROM contents WHERE " + currentContent + ") AS content_bytes, " +
+	"(SELECT SUM(200 + COALESCE(OCTET_LENGTH(payload), 0)) FROM timers WHERE timers.order_id = orders.id) AS timer_bytes, " +
+	"(SELECT COUNT(*) FROM payments WHERE payments.order_id = orders.id) AS payments, " +
+	"(SELECT COUNT(CASE WHEN payments.flagged THEN 1 END) FROM payments WHERE payments.order_id = orders.id) AS flagged"
+
+// survey fills in the snapshot's time and pause flag, and returns a row for each of the orders that exists.
+func (s *Store) survey(tx *gorm.DB, ids []string, snapshot *order.Snapshot) (map[string]surveyRow, error) {
+	var rows []surveyRow
+	now, err := s.db.ReadClock(func(nowSQL string) (int64, error) {
+		query := tx.Raw("SELECT " + nowSQL + " AS clock, paused FROM control")
+		if len(ids) > 0 {
+			query = tx.Raw("SELECT "+nowSQL+" AS clock, paused"+surveySizes+" FROM control LEFT JOIN orders ON ?", s.db.OneOf("orders.id", ids))
+		}
+		if err := query.Find(&rows).Error; err != nil || len(rows) == 0 {
+			return 0, cmp.Or(err, gorm.ErrRecordNotFound)
+		}
+		return rows[0].Clock, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	snapshot.Now, snapshot.Paused = order.TimeOf(now), rows[0].Paused
+	sizes := make(map[string]surveyRow, len(rows))
+	for _, row := range rows {
+		sizes[row.OrderID] = row
+	}
+	return sizes, nil
 }
 
 func (s *Store) loadContents(tx *gorm.DB, ids []string, states map[string]*order.State) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	var rows []contentRow
 	err := tx.Joins("JOIN orders ON " + currentContent).Where(s.db.OneOf("orders.id", ids)).Find(&rows).Error
 	if err != nil {
@@ -61,23 +149,27 @@ func (s *Store) loadContents(tx *gorm.DB, ids []string, states map[string]*order
 	return nil
 }
 
-func (s *Store) loadPayments(tx *gorm.DB, ids []string, states map[string]*order.State) error {
-	var rows []paymentRow
-	if err := tx.Where(s.db.OneOf("order_id", ids)).Order("order_id, number").Find(&rows).Error; err != nil {
-		return err
-	}
-	for i := range rows {
-		state := states[rows[i].Payment.OrderID]
-		state.Payments = append(state.Payments, rows[i].Payment)
-	}
-	return nil
-}
-
 func (s *Store) loadTimers(tx *gorm.DB, ids []string, states map[string]*order.State) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	timers, err := s.findTimers(tx, ids)
 	for _, timer := range timers {
 		state := states[timer.OrderID]
 		state.Timers = append(state.Timers, timer)
+	}
+	return err
+}
+
+func (s *Store) loadPayments(tx *gorm.DB, keys [][]string, states map[string]*order.State) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	var payments []order.Payment
+	err := tx.Where(s.db.OneOfRows([]string{"order_id", "payment_id"}, keys)).Find(&payments).Error
+	for _, payment := range payments {
+		state := states[payment.OrderID]
+		state.Payments = append(state.Payments, payment)
 	}
 	return err
 }

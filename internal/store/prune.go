@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -32,47 +31,52 @@ func (s *Store) Prune(ctx context.Context, cutoff order.Time) (pruned int64, err
 				break
 			}
 			last = page[len(page)-1]
-			deleted, err := s.pruneAmong(ctx, page, cutoff)
-			if pruned += deleted; err != nil {
-				return pruned, err
+			for candidates := pruneCandidates(page, cutoff); len(candidates) > 0; {
+				var deleted int
+				if deleted, candidates, err = s.pruneAmong(ctx, candidates, cutoff); err != nil {
+					return pruned, err
+				}
+				pruned += int64(deleted)
 			}
 		}
 	}
 	return pruned, nil
 }
 
-func (s *Store) pruneAmong(ctx context.Context, page []order.Order, cutoff order.Time) (int64, error) {
-	candidates := map[string]order.Parts{}
+// pruneCandidates leaves out the orders that their rows alone show to be retained.
+func pruneCandidates(page []order.Order, cutoff order.Time) (candidates []order.Wanted) {
 	for _, o := range page {
 		if row := (order.State{Order: o}); !row.Retained(cutoff, false) {
-			candidates[o.ID] = order.WithPayments | order.WithTimers
+			candidates = append(candidates, order.Wanted{ID: o.ID, Parts: order.WithPayments | order.WithTimers})
 		}
 	}
-	if len(candidates) == 0 {
-		return 0, nil
-	}
-	var ids []string
-	err := s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
+	return candidates
+}
+
+// pruneAmong is one transaction. It returns the candidates that did not fit into it.
+func (s *Store) pruneAmong(ctx context.Context, candidates []order.Wanted, cutoff order.Time) (deleted int, left []order.Wanted, err error) {
+	err = s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
 		// The rule is asked again under the locks, as any order may have changed meanwhile.
-		states, err := s.lockStates(tx, candidates, false)
+		snapshot, err := s.load(tx, candidates, lockFor(false))
 		if err != nil {
 			return err
 		}
-		undelivered, err := s.withUndelivered(tx, slices.Collect(maps.Keys(candidates)))
+		ids := make([]string, len(candidates)-snapshot.LeftOut)
+		for i := range ids {
+			ids[i] = candidates[i].ID
+		}
+		left = candidates[len(ids):]
+		undelivered, err := s.withUndelivered(tx, ids)
 		if err != nil {
 			return err
 		}
-		for id, state := range states {
-			if !state.Retained(cutoff, slices.Contains(undelivered, id)) {
-				ids = append(ids, id)
-			}
-		}
+		ids = slices.DeleteFunc(ids, func(id string) bool {
+			return snapshot.States[id] == nil || snapshot.States[id].Retained(cutoff, slices.Contains(undelivered, id))
+		})
+		deleted = len(ids)
 		return s.deleteOrders(tx, ids)
 	})
-	if err != nil {
-		return 0, err
-	}
-	return int64(len(ids)), nil
+	return deleted, left, err
 }
 
 // withUndelivered picks the orders that have a webhook still to send, or one that has failed.

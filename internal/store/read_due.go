@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -14,18 +16,26 @@ type DueQuery struct {
 	After order.Entry
 	DueBy order.Time
 	Limit int
-	// PaymentCheck, if set, keeps only the orders with one of these values.
-	PaymentCheck []bool
 }
 
-// DueOrders lists what the queue should hold for pending orders. The entries
-// have no topic.
-func (s *Store) DueOrders(ctx context.Context, q DueQuery) ([]order.Entry, error) {
-	return s.findDue(ctx, q, "id", func(db *gorm.DB) *gorm.DB {
-		if q.PaymentCheck != nil {
-			db = db.Where("payment_check IN ?", q.PaymentCheck)
+// OrderClass is the columns that decide which topic a pending order waits in.
+type OrderClass struct{ PaymentCheck, Held bool }
+
+// DueOrders lists what the queue should hold for the pending orders of some classes, or of all
+// if none is given. The entries have no topic.
+func (s *Store) DueOrders(ctx context.Context, q DueQuery, classes ...OrderClass) ([]order.Entry, error) {
+	index, conditions := "orders_due", make([]string, len(classes))
+	for i, class := range classes {
+		conditions[i] = fmt.Sprintf("payment_check = %t AND held_since IS NULL", class.PaymentCheck)
+		if class.Held {
+			conditions[i] = fmt.Sprintf("payment_check = %t AND %s", class.PaymentCheck, isHeld)
 		}
-		return db.Table(s.db.Using("orders", "orders_due"))
+	}
+	if len(classes) == 1 && classes[0].Held {
+		index = "orders_held" // They are few among the pending.
+	}
+	return s.findDue(ctx, q, "id", func(db *gorm.DB) *gorm.DB {
+		return db.Table(s.db.Using("orders", index)).Where(strings.Join(conditions, " OR "))
 	})
 }
 

@@ -28,11 +28,12 @@ func (s *Store) Feed(ctx context.Context, q order.FeedQuery) (page order.FeedPag
 		if len(q.Types) > 0 {
 			query = query.Where("type IN ?", q.Types)
 		}
-		if page.Events, err = findEvents(query); err != nil {
+		var short bool
+		if page.Events, short, err = findEvents(query); err != nil {
 			return err
 		}
-		if len(page.Events) == q.Limit {
-			page.Next = page.Events[q.Limit-1].Position
+		if short || len(page.Events) == q.Limit {
+			page.Next = page.Events[len(page.Events)-1].Position
 		}
 		page.More = page.Next < control.FeedHead
 		if int64(len(page.Events)) == page.Next-after || q.After == nil {
@@ -61,17 +62,6 @@ func (c *controlRow) feedStart(after *int64) (int64, error) {
 		}
 	}
 	return *after, nil
-}
-
-// FeedHead is the position of the latest event, whichever instance wrote it.
-// Asking for it also keeps [Store.Now] true to the database.
-func (s *Store) FeedHead(ctx context.Context) (int64, error) {
-	var control controlRow
-	err := s.db.Read(ctx, func(db *gorm.DB) (err error) {
-		control, _, err = s.readControl(db)
-		return err
-	})
-	return control.FeedHead, err
 }
 
 // ChangedOrders has the order's id for each event that is kept in a stretch of

@@ -20,31 +20,44 @@ const (
 type wholeOrderRow struct {
 	Order order.Order `gorm:"embedded"`
 	Text  contentText `gorm:"embedded"`
+	Sized
 }
 
-func (s *Store) findOrders(ctx context.Context, query func(db *gorm.DB) *gorm.DB) ([]order.Order, error) {
+func withContent(orders *gorm.DB) *gorm.DB {
+	return orders.Joins("LEFT JOIN contents ON " + currentContent)
+}
+
+func (s *Store) findOrders(
+	ctx context.Context, paging order.Paging, cursorOf func(*order.Order) order.Cursor, query func(db *gorm.DB) *gorm.DB,
+) (order.Page[order.Order], error) {
 	var rows []wholeOrderRow
-	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		return query(db).Select("orders.*, items, metadata").Joins("LEFT JOIN contents ON " + currentContent).Find(&rows).Error
+	var short bool
+	err := s.db.Read(ctx, func(db *gorm.DB) (err error) {
+		rows, short, err = findWithinBudget[wholeOrderRow](withContent(query(db)), "orders.*", bulkyColumns{[]string{"items", "metadata"}, contentBytes})
+		return err
 	})
 	orders := make([]order.Order, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		orders[i] = rows[i].Order
 		err = rows[i].Text.fill(&orders[i])
 	}
-	return orders, err
+	return pageOf(orders, short, paging, cursorOf), err
 }
 
 // Order implements [order.Reader].
 func (s *Store) Order(ctx context.Context, id string) (order.Order, error) {
-	found, err := s.findOrders(ctx, func(db *gorm.DB) *gorm.DB { return db.Table("orders").Where("id = ?", id) })
+	var row wholeOrderRow
+	err := s.db.Read(ctx, func(db *gorm.DB) error {
+		return withContent(db.Table("orders")).Select("orders.*, items, metadata").Where("id = ?", id).Find(&row).Error
+	})
+	if err == nil && row.Order.ID == "" {
+		err = order.NotFound()
+	}
 	if err != nil {
 		return order.Order{}, err
 	}
-	if len(found) == 0 {
-		return order.Order{}, order.NotFound()
-	}
-	return found[0], nil
+	err = row.Text.fill(&row.Order)
+	return row.Order, err
 }
 
 // requireOrder tells an empty list from an unknown order.
@@ -58,7 +71,8 @@ func requireOrder(db *gorm.DB, id string) error {
 
 // Orders implements [order.Reader].
 func (s *Store) Orders(ctx context.Context, q order.OrderQuery) (order.Page[order.Order], error) {
-	orders, err := s.findOrders(ctx, func(db *gorm.DB) *gorm.DB {
+	cursorOf := func(o *order.Order) order.Cursor { return order.Cursor{At: o.CreatedAt, Key: o.ID} }
+	return s.findOrders(ctx, q.Paging, cursorOf, func(db *gorm.DB) *gorm.DB {
 		index := "orders_created"
 		if q.Status != "" {
 			db, index = db.Where("status = ?", string(q.Status)), "orders_status"
@@ -76,12 +90,12 @@ func (s *Store) Orders(ctx context.Context, q order.OrderQuery) (order.Page[orde
 		newestFirst := keyset{columns: []string{"created_at", "id"}, descending: true}
 		return s.page(db.Table(s.db.Using("orders", index)), newestFirst, q.Paging, int64(q.After.At), q.After.Key)
 	})
-	return order.PageOf(orders, q.Paging, func(o *order.Order) order.Cursor { return order.Cursor{At: o.CreatedAt, Key: o.ID} }), err
 }
 
 // Closures implements [order.Reader].
 func (s *Store) Closures(ctx context.Context, q order.ClosureQuery) (order.Page[order.Order], error) {
-	orders, err := s.findOrders(ctx, func(db *gorm.DB) *gorm.DB {
+	cursorOf := func(o *order.Order) order.Cursor { return order.Cursor{At: o.ClosesAt, Key: o.ID} }
+	return s.findOrders(ctx, q.Paging, cursorOf, func(db *gorm.DB) *gorm.DB {
 		switch q.State {
 		case order.ClosureHeld:
 			db = db.Table(s.db.Using("orders", "orders_held")).Where(isHeld)
@@ -95,7 +109,6 @@ func (s *Store) Closures(ctx context.Context, q order.ClosureQuery) (order.Page[
 		}
 		return s.page(db, keyset{columns: []string{"closes_at", "id"}}, q.Paging, int64(q.After.At), q.After.Key)
 	})
-	return order.PageOf(orders, q.Paging, func(o *order.Order) order.Cursor { return order.Cursor{At: o.ClosesAt, Key: o.ID} }), err
 }
 
 // Counts implements [order.Reader].

@@ -82,3 +82,21 @@ func (s *Store) Totals(ctx context.Context) (totals Totals, err error) {
 	})
 	return totals, err
 }
+
+// paceSample is how many of the latest events [Store.ClosingPace] looks at. It spans several rounds of the largest checks.
+const paceSample = 20_000
+
+// ClosingPace is how many due orders a second all instances have dealt with since a time, or zero if none.
+func (s *Store) ClosingPace(ctx context.Context, since order.Time) (perSecond float64, err error) {
+	var handled struct {
+		Orders  int64
+		FirstAt order.Time
+	}
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		return db.Table("events").Select("COUNT(*) AS orders, MIN(occurred_at) AS first_at").
+			Where("position > (SELECT feed_head FROM control WHERE id = 1) - ? AND occurred_at >= ?", paceSample, int64(since)).
+			Where("actor = ? AND type IN ?", string(order.ByChecker), []order.EventType{order.OrderClosed, order.OrderPaid, order.OrderHeld}).
+			Find(&handled).Error
+	})
+	return float64(handled.Orders) / max(s.Now().Sub(handled.FirstAt), time.Second).Seconds(), err
+}

@@ -93,7 +93,7 @@ type eventRow struct {
 func (eventRow) TableName() string { return "events" }
 
 func eventRowOf(e *order.Event) (eventRow, error) {
-	row := eventRow{Position: e.Position, OrderID: e.Order.ID, Type: e.Type, Actor: e.Actor, OccurredAt: e.At, Notify: e.Notify, Order: e.Order}
+	row := eventRow{OrderID: e.Order.ID, Type: e.Type, Actor: e.Actor, OccurredAt: e.At, Notify: e.Notify, Order: e.Order}
 	if e.Detail == (order.Detail{}) {
 		return row, nil
 	}

@@ -6,15 +6,16 @@ import (
 	"gorm.io/gorm"
 
 	"lapse/internal/order"
+	"lapse/internal/store/database"
 )
 
 // statementBytes keeps large rows well within MySQL's max_allowed_packet.
 const statementBytes = 1 << 20
 
 // save writes a batch set-wise: 1,000 closes are one UPDATE and one INSERT.
-func (s *Store) save(tx *gorm.DB, changes order.Changes, control controlRow) error {
-	wrote, err := s.saveOrders(tx, changes.Transitions)
-	if err != nil {
+// After the commit, head is the position of its last event.
+func (s *Store) save(tx *gorm.DB, changes order.Changes, wasPaused bool, head *int64) error {
+	if err := s.saveOrders(tx, changes.Transitions); err != nil {
 		return err
 	}
 	if err := s.saveTimers(tx, changes.Transitions); err != nil {
@@ -23,8 +24,8 @@ func (s *Store) save(tx *gorm.DB, changes order.Changes, control controlRow) err
 	if err := s.scrubHistory(tx, changes.Erased); err != nil {
 		return err
 	}
-	if !wrote && len(changes.Events) == 0 {
-		return nil // nothing below can have changed
+	if len(changes.Events) == 0 {
+		return nil // Whatever is saved below comes with an event.
 	}
 	if err := s.saveContents(tx, changes.Revisions); err != nil {
 		return err
@@ -32,13 +33,16 @@ func (s *Store) save(tx *gorm.DB, changes order.Changes, control controlRow) err
 	if err := s.savePayments(tx, changes.Transitions); err != nil {
 		return err
 	}
-	if err := s.advanceControl(tx, changes, control); err != nil {
+	if err := s.advanceControl(tx, changes, wasPaused); err != nil {
 		return err
 	}
 	if err := s.saveTallies(tx, changes); err != nil {
 		return err
 	}
-	return s.saveEvents(tx, changes)
+	if err := s.saveEvents(tx, changes); err != nil {
+		return err
+	}
+	return database.ScanByCommit(tx, "SELECT feed_head FROM control WHERE id = 1", head)
 }
 
 func (s *Store) saveContents(tx *gorm.DB, revisions []*order.Order) error {
@@ -74,6 +78,7 @@ func (s *Store) savePayments(tx *gorm.DB, transitions []order.Transition) error 
 
 func (s *Store) saveTimers(tx *gorm.DB, transitions []order.Transition) error {
 	var changed []timerRow
+	var deleted [][]string
 	for _, t := range transitions {
 		for _, timer := range t.After.Timers {
 			if !slices.Contains(t.Before.Timers, timer) {
@@ -81,13 +86,13 @@ func (s *Store) saveTimers(tx *gorm.DB, transitions []order.Transition) error {
 			}
 		}
 		for _, old := range t.Before.Timers {
-			if slices.ContainsFunc(t.After.Timers, func(kept order.Timer) bool { return kept.Kind == old.Kind && kept.Name == old.Name }) {
-				continue
-			}
-			if err := tx.Delete(new(timerRowOf(old))).Error; err != nil {
-				return err
+			if !slices.ContainsFunc(t.After.Timers, func(kept order.Timer) bool { return kept.Kind == old.Kind && kept.Name == old.Name }) {
+				deleted = append(deleted, []string{old.OrderID, string(old.Kind), old.Name})
 			}
 		}
 	}
-	return upsert(s, tx, changed)
+	if err := upsert(s, tx, changed); err != nil || len(deleted) == 0 {
+		return err
+	}
+	return tx.Exec("DELETE FROM timers WHERE ?", s.db.OneOfRows([]string{"order_id", "kind", "name"}, deleted)).Error
 }

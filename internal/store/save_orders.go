@@ -1,6 +1,7 @@
 package store
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,27 +10,38 @@ import (
 	"lapse/internal/order"
 )
 
-// saveOrders lets orders with equal edits, as in a mass close, share an UPDATE.
-func (s *Store) saveOrders(tx *gorm.DB, transitions []order.Transition) (wrote bool, err error) {
+// saveOrders gives the most common edit, as in a mass close, one UPDATE. The orders
+// with other edits are written whole, so that there is no statement for each.
+func (s *Store) saveOrders(tx *gorm.DB, transitions []order.Transition) error {
 	var created []*order.Order
-	edited := map[orderEdit][]string{}
+	var common orderEdit
+	edited := map[orderEdit][]*order.Order{}
 	for _, t := range transitions {
 		if !t.Before.Exists() && t.After.Exists() {
 			created = append(created, &t.After.Order)
 		} else if edit := editBetween(&t.Before.Order, &t.After.Order); edit != (orderEdit{}) {
-			edited[edit] = append(edited[edit], t.After.Order.ID)
+			edited[edit] = append(edited[edit], &t.After.Order)
 		}
 	}
 	slices.SortFunc(created, func(a, b *order.Order) int { return strings.Compare(a.ID, b.ID) }) // as with locks
-	if err := insert(s, tx, created); err != nil {
-		return false, err
+	if err := insert(s, tx, created); err != nil || len(edited) == 0 {
+		return err
 	}
-	for edit, ids := range edited {
-		if err := tx.Table("orders").Where(s.db.OneOf("id", ids)).Updates(edit.assignments()).Error; err != nil {
-			return false, err
+
+	for edit, orders := range edited {
+		if len(orders) > len(edited[common]) {
+			common = edit
 		}
 	}
-	return len(created)+len(edited) > 0, nil
+	ids := make([]string, len(edited[common]))
+	for i, o := range edited[common] {
+		ids[i] = o.ID
+	}
+	if err := tx.Table("orders").Where(s.db.OneOf("id", ids)).Updates(common.assignments()).Error; err != nil {
+		return err
+	}
+	delete(edited, common)
+	return upsert(s, tx, slices.Concat(slices.Collect(maps.Values(edited))...))
 }
 
 // maxColumns is the room in an [orderEdit], which is an array so that it can be a map's key.

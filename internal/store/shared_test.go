@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -37,7 +38,7 @@ func instanceOn(t *testing.T, database testenv.Database) fixture {
 func (f fixture) stall(id string, command order.Command) (release func() error) {
 	locked, gate, done := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	go func() {
-		done <- f.Update(f.Context(), order.Batch{Orders: map[string]order.Parts{id: 0}}, func(s order.Snapshot) order.Changes {
+		done <- f.Update(f.Context(), order.Batch{Orders: []order.Wanted{{ID: id}}}, func(s order.Snapshot) order.Changes {
 			close(locked)
 			<-gate
 			d := order.Decide(*s.States[id], command, order.Env{Now: s.Now, Paused: s.Paused})
@@ -137,7 +138,8 @@ func TestALockedOrderHoldsUpNoOther(t *testing.T) {
 		f.must(err)
 		f.must(outsider.QueryRow("SELECT amount FROM orders WHERE id = 'o000' FOR UPDATE").Scan(new(int64)))
 
-		results := f.orders.DoLeased(t.Context(), order.TopicClose, []order.Command{order.Cancel{ID: "o000"}, order.Cancel{ID: "o001"}, order.Cancel{ID: "none"}})
+		cancels := []order.Command{order.Cancel{ID: "o000"}, order.Cancel{ID: "o001"}, order.Cancel{ID: "none"}}
+		results := slices.Collect(f.orders.DoLeased(t.Context(), order.TopicClose, cancels))[0]
 		if !errors.Is(results[0].Err, order.ErrLocked) || !results[1].Changed() || results[2].Refusal == nil {
 			t.Errorf("got %v, %v and %v", results[0].Err, results[1].Err, results[2].Err)
 		}

@@ -48,7 +48,7 @@ func (s *Store) loadDeployment(ctx context.Context) error {
 	fresh := deploymentRow{ID: 1, Name: strings.ToLower(rand.Text()[:8]), Secret: rand.Text() + rand.Text()}
 	db := s.db.NoTimeout.WithContext(ctx)
 	// This also sets the clock.
-	if _, _, err := s.readControl(db); err != nil {
+	if _, err := s.FeedHead(ctx); err != nil {
 		return err
 	}
 	if err := db.Clauses(clause.OnConflict{DoNothing: true}).Create(&fresh).Error; err != nil {

@@ -93,7 +93,7 @@ func (s *Store) tallyActivity(tx *gorm.DB, events []*order.Event) error {
 		if e.Type == order.OrderCreated || e.Type == order.OrderPaid || e.Type == order.OrderClosed {
 			counts[activityKey{Minute: periodOf(e.At), Kind: string(e.Type)}]++
 		}
-		if e.Type == order.OrderClosed && e.Order.CloseReason == order.TimedOut {
+		if e.IsTimeout() {
 			counts[activityKey{periodOf(e.At), kindLate, latenessBound(int64(e.At - e.Order.ClosesAt))}]++
 		}
 	}

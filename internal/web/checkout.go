@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -32,7 +33,9 @@ func (a *api) getCheckout(ctx context.Context, r request, ticket checkout.Ticket
 }
 
 func (a *api) cancelCheckout(ctx context.Context, r request, ticket checkout.Ticket) error {
-	fields, err := bodyFields(r.gin.Request)
+	// A cancel has no fields. A buyer has no key either, and so must not take a place among the large bodies.
+	r.gin.Request.Body = io.NopCloser(io.LimitReader(r.gin.Request.Body, largeBodyBytes-1))
+	fields, err := a.bodyFields(r.gin.Request)
 	if err != nil {
 		return err
 	}

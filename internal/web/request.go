@@ -1,6 +1,8 @@
 package web
 
 import (
+	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"net/url"
@@ -23,7 +25,7 @@ type request struct {
 
 func queryFields(r *http.Request) (*input.Fields, error) { return input.ReadQuery(r.URL.RawQuery), nil }
 
-func bodyFields(r *http.Request) (*input.Fields, error) {
+func (a *api) bodyFields(r *http.Request) (*input.Fields, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, errTooLarge
 	}
@@ -33,14 +35,25 @@ func bodyFields(r *http.Request) (*input.Fields, error) {
 			return nil, err
 		}
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes+1))
+	var body bytes.Buffer
+	size, err := body.ReadFrom(io.LimitReader(r.Body, largeBodyBytes))
+	if err == nil && size == largeBodyBytes {
+		// Only a few large bodies are in hand at once. The others wait, mostly unread.
+		select {
+		case a.largeBodies <- struct{}{}:
+			context.AfterFunc(r.Context(), func() { <-a.largeBodies })
+		case <-time.After(queryTimeout):
+			return nil, order.ErrOverloaded
+		}
+		_, err = body.ReadFrom(io.LimitReader(r.Body, maxBodyBytes+1-size))
+	}
 	switch {
 	case err != nil:
 		return nil, errUnreadable
-	case len(body) > maxBodyBytes:
+	case body.Len() > maxBodyBytes:
 		return nil, errTooLarge
 	}
-	return input.ReadJSON(body)
+	return input.ReadJSON(body.Bytes())
 }
 
 // pathSegment is decoded, or empty if it cannot be.

@@ -97,7 +97,7 @@ func (rs routes) read(path string, handle handler) {
 
 // write registers a handler whose fields are the JSON body.
 func (rs routes) write(method, path string, handle handler) {
-	rs.group.Handle(method, path, rs.api.guarded(access.Action{Admin: rs.admin, Write: true}, bodyFields, handle))
+	rs.group.Handle(method, path, rs.api.guarded(access.Action{Admin: rs.admin, Write: true}, rs.api.bodyFields, handle))
 }
 
 // guarded checks the key before it reads anything else of the request.

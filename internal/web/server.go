@@ -31,6 +31,9 @@ const (
 	idleTimeout    = 120 * time.Second
 	maxHeaderBytes = 32 << 10
 	maxBodyBytes   = 256 << 10
+	// Bodies from largeBodyBytes up are taken in maxLargeBodies at a time, which bounds their memory.
+	largeBodyBytes = 16 << 10
+	maxLargeBodies = 32
 
 	// queryTimeout bounds a read's wait on a silent database.
 	queryTimeout = 10 * time.Second
@@ -72,6 +75,7 @@ type api struct {
 	outageLog   rate.Sometimes
 	streams     streamSlots
 	streamReads chan struct{}
+	largeBodies chan struct{}
 }
 
 // gin's mode is global, so it is set once rather than by each server.
@@ -85,7 +89,7 @@ func NewServer(config Config) *http.Server {
 	a := &api{
 		Config: config, keyring: access.NewKeyring(config.Keys), outageLog: rate.Sometimes{Interval: outageLogInterval},
 		streams:     streamSlots{free: cmp.Or(config.MaxStreams, DefaultMaxStreams), byOrder: map[string]int{}},
-		streamReads: make(chan struct{}, maxStreamReads),
+		streamReads: make(chan struct{}, maxStreamReads), largeBodies: make(chan struct{}, maxLargeBodies),
 	}
 	return &http.Server{
 		Handler:           a.router(),

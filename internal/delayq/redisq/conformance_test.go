@@ -55,7 +55,7 @@ func openRedis(t *testing.T, url string, shards int) *Queue {
 
 func leaseAt(t *testing.T, q delayq.Queue, offset int64, limit int) delayq.Lease {
 	t.Helper()
-	lease, err := q.Lease(t.Context(), topic, epoch+offset, epoch+offset+1000, limit)
+	lease, err := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch + offset, Until: epoch + offset + 1000, Limit: limit})
 	must(t, err)
 	return lease
 }
@@ -110,6 +110,12 @@ var conformance = map[string]func(*testing.T, delayq.Queue){
 			t.Fatalf("Peek = %v, %v", got, err)
 		}
 	},
+	"spared entries are passed over": func(t *testing.T, q delayq.Queue) {
+		must(t, q.Schedule(t.Context(), []delayq.Entry{at("spared", 0), at("just spared", 1), at("due", 2), at("later", 9)}))
+		lease, err := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch + 5, Until: epoch + 1000, Limit: 9, After: epoch + 1})
+		must(t, err)
+		wantLease(t, lease, epoch+9, at("due", 2))
+	},
 	"a lease runs out": func(t *testing.T, q delayq.Queue) {
 		must(t, q.Schedule(t.Context(), []delayq.Entry{at("a", 0)}))
 		stale := leaseAt(t, q, 0, 10)
@@ -141,7 +147,7 @@ var conformance = map[string]func(*testing.T, delayq.Queue){
 		for i := range shares {
 			workers.Go(func() {
 				for next := epoch; next == epoch; {
-					lease, err := q.Lease(t.Context(), topic, epoch, epoch+1000, 7)
+					lease, err := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1000, Limit: 7})
 					if err != nil {
 						t.Error(err)
 					}

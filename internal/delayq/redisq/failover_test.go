@@ -26,7 +26,7 @@ func awaitService(t *testing.T, q *Queue) {
 		if q.Schedule(t.Context(), entries) != nil {
 			return false
 		}
-		lease, err := q.Lease(t.Context(), topic, epoch, epoch+1000, 1000)
+		lease, err := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1000, Limit: 1000})
 		return err == nil && len(lease.Entries) == len(entries) && q.Settle(t.Context(), lease, nil) == nil
 	})
 }
@@ -118,7 +118,7 @@ func TestClusterServesAroundAFailingMaster(t *testing.T) {
 					t.Fatalf("%d entries were not written, want %d", len(missed), len(entries)-len(healthy))
 				}
 				must(t, q.Schedule(t.Context(), healthy))
-				lease, err := q.Lease(t.Context(), topic, epoch, epoch+1000, 1000)
+				lease, err := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1000, Limit: 1000})
 				if err == nil || !strings.Contains(err.Error(), victim.Addr()) || len(lease.Entries) != len(healthy) {
 					t.Fatalf("leased %d with error %v, want %d and an error naming the master", len(lease.Entries), err, len(healthy))
 				}

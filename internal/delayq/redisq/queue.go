@@ -130,17 +130,25 @@ func (q *Queue) write(ctx context.Context, action string, entries []delayq.Entry
 }
 
 // Lease implements [delayq.Queue]. It takes from the shard with the oldest entry first.
-func (q *Queue) Lease(ctx context.Context, topic string, now, until int64, limit int) (delayq.Lease, error) {
-	lease := delayq.Lease{Topic: topic, Until: until, Shards: map[int][]delayq.Entry{}}
-	heads, failure := q.heads(ctx, topic, now)
+func (q *Queue) Lease(ctx context.Context, request delayq.LeaseRequest) (delayq.Lease, error) {
+	lease := delayq.Lease{Topic: request.Topic, Until: request.Until, Shards: map[int][]delayq.Entry{}}
+	heads, failure := q.heads(ctx, request)
 	for _, head := range heads {
-		if room := limit - len(lease.Entries); room > 0 && head.due <= now {
-			failure = cmp.Or(failure, q.leaseShard(ctx, head.shard, now, room, &lease))
+		if len(lease.Entries) < request.Limit && head.due <= request.Now {
+			failure = cmp.Or(failure, q.leaseShard(ctx, head.shard, request, &lease))
 		} else {
 			lease.Next = delayq.Sooner(lease.Next, head.due)
 		}
 	}
 	return lease, q.describe("lease", failure)
+}
+
+// lowestScore is where the request's range of scores begins, as ZRANGEBYSCORE takes it.
+func lowestScore(request delayq.LeaseRequest) string {
+	if request.After == 0 {
+		return "-inf"
+	}
+	return "(" + strconv.FormatInt(request.After, 10)
 }
 
 type shardHead struct {
@@ -150,13 +158,13 @@ type shardHead struct {
 
 // heads lists the shards that answer and hold something, soonest first.
 // A lone shard is taken to be due, since asking would cost as much as leasing.
-func (q *Queue) heads(ctx context.Context, topic string, now int64) ([]shardHead, error) {
+func (q *Queue) heads(ctx context.Context, request delayq.LeaseRequest) ([]shardHead, error) {
 	if q.shards == 1 {
-		return []shardHead{{shardID{topic, 0}, now}}, nil
+		return []shardHead{{shardID{request.Topic, 0}, request.Now}}, nil
 	}
 	replies := make(map[shardID]*redis.Cmd, q.shards)
-	failure := q.pipeline(ctx, shardRange(topic, 0, q.shards), func(pipe redis.Pipeliner, shard shardID) {
-		replies[shard] = pipe.Eval(ctx, headScript, []string{q.key(shard)})
+	failure := q.pipeline(ctx, shardRange(request.Topic, 0, q.shards), func(pipe redis.Pipeliner, shard shardID) {
+		replies[shard] = pipe.Eval(ctx, headScript, []string{q.key(shard)}, lowestScore(request))
 	})
 	var heads []shardHead
 	for shard, reply := range replies {
@@ -173,10 +181,11 @@ func (q *Queue) heads(ctx context.Context, topic string, now int64) ([]shardHead
 }
 
 // leaseShard adds one shard's due entries to lease, and drops the junk among them.
-func (q *Queue) leaseShard(ctx context.Context, shard shardID, now int64, limit int, lease *delayq.Lease) error {
+func (q *Queue) leaseShard(ctx context.Context, shard shardID, request delayq.LeaseRequest, lease *delayq.Lease) error {
 	var command *redis.Cmd
 	if err := q.pipeline(ctx, []shardID{shard}, func(pipe redis.Pipeliner, _ shardID) {
-		command = pipe.Eval(ctx, leaseScript, []string{q.key(shard)}, now, limit, delayq.LeaseScore(lease.Until), maxMemberBytes)
+		command = pipe.Eval(ctx, leaseScript, []string{q.key(shard)},
+			lowestScore(request), request.Now, request.Limit-len(lease.Entries), delayq.LeaseScore(lease.Until), maxMemberBytes)
 	}); err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func TestRedisFailingShardStopsNoOther(t *testing.T) {
 	if missed := delayq.Unwritten(entries, q.Schedule(t.Context(), entries)); len(missed) != lost || lost == 0 {
 		t.Fatalf("%d entries were reported as unwritten, want %d", len(missed), lost)
 	}
-	lease, err := q.Lease(t.Context(), topic, epoch, epoch+1000, 100)
+	lease, err := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1000, Limit: 100})
 	if err == nil || len(lease.Entries) != 100-lost {
 		t.Fatalf("leased %d with error %v, want %d and an error", len(lease.Entries), err, 100-lost)
 	}
@@ -90,7 +90,7 @@ func TestRedisGivesUpOnASilentServer(t *testing.T) {
 	must(t, err)
 	defer func() { must(t, silent.Close()) }()
 	began := time.Now()
-	_, err = openRedis(t, "redis://"+silent.Addr().String(), 0).Lease(t.Context(), topic, epoch, epoch+1, 1)
+	_, err = openRedis(t, "redis://"+silent.Addr().String(), 0).Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1, Limit: 1})
 	if took := time.Since(began); err == nil || took > 4*exchangeTimeout {
 		t.Fatalf("Lease returned %v after %s", err, took)
 	}

@@ -5,28 +5,33 @@ package redisq
 // and sends members in slices, because Lua's unpack fails at 8,000 values.
 
 const leaseScript = `
--- KEYS[1]: a shard. ARGV: now, limit, lease score, longest member.
+-- KEYS[1]: a shard. ARGV: lowest score, now, limit, lease score, longest member.
 -- Returns member, score, ... for those now leased, then the lowest score left ('' if there is none).
 -- Longer members are dropped here, as sending them could outlast the caller's timeout.
 -- If its reply is lost, the members come back when the lease ends.
-local due = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'WITHSCORES', 'LIMIT', 0, ARGV[2])
-if #due > 0 then
-	redis.call('ZREM', KEYS[1], due[1])
+local function head()
+	return redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2] or ''
 end
+local first = head()
+if first == '' or first == 'inf' or first ~= '-inf' and tonumber(first) > tonumber(ARGV[2]) then
+	return {first} -- Hosted servers bill each command, so an idle look takes just one.
+end
+local due = redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], ARGV[2], 'WITHSCORES', 'LIMIT', 0, ARGV[3])
+redis.call('ZREM', KEYS[1], due[1])
 local reply, leased = {}, {}
 for i = 1, #due, 2 do
-	if #due[i] > tonumber(ARGV[4]) then
+	if #due[i] > tonumber(ARGV[5]) then
 		redis.call('ZREM', KEYS[1], due[i])
 	else
 		local n = #reply
 		reply[n + 1], reply[n + 2] = due[i], due[i + 1]
-		leased[n + 1], leased[n + 2] = ARGV[3], due[i]
+		leased[n + 1], leased[n + 2] = ARGV[4], due[i]
 	end
 end
 for i = 1, #leased, 2000 do
 	redis.call('ZADD', KEYS[1], unpack(leased, i, math.min(i + 1999, #leased)))
 end
-reply[#reply + 1] = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2] or ''
+reply[#reply + 1] = head()
 return reply
 `
 
@@ -57,8 +62,9 @@ return #settled
 `
 
 const headScript = `
--- KEYS[1]: a shard. Returns its lowest score ('' if there is none) without the member, which may be huge.
-return redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2] or ''
+-- KEYS[1]: a shard. ARGV: lowest score.
+-- Returns the first score from there ('' if there is none) without its member, which may be huge.
+return redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2] or ''
 `
 
 const removeUnchangedScript = `

@@ -15,23 +15,31 @@ import (
 )
 
 const (
-	upkeepGap = 5 * time.Second
+	upkeepGap = 10 * time.Second
 	movePage  = 1000
 )
 
 // KeepUp implements [delayq.Upkeeper]. It repeats, because Redis may be away at first, a failover brings
 // a new master, and in a rolling change other instances still write to their own number of shards.
+// Hosted servers bill each command, so once the extra shards are empty it looks at one of them in each round.
 func (q *Queue) KeepUp(ctx context.Context, topics []string, log *slog.Logger) {
 	var warned sync.Map
-	for {
+	for round, tidy := 0, false; ; round++ {
 		err := q.eachEvictingMaster(ctx, func(address, policy string) {
 			if _, known := warned.LoadOrStore(address, true); !known {
 				log.Warn("Redis may evict the queue, which would leave closing to the slower sweep; set maxmemory-policy to noeviction",
 					"server", address, "policy", policy)
 			}
 		})
+		first, end := q.shards, MaxShards
+		if tidy && first < end {
+			first += round % (end - first)
+			end = first + 1
+		}
+		tidy = true
 		for _, topic := range topics {
-			err = errors.Join(err, q.emptyExtraShards(ctx, topic))
+			found, failure := q.emptyShards(ctx, shardRange(topic, first, end))
+			err, tidy = errors.Join(err, failure), tidy && !found && failure == nil
 		}
 		if err != nil && ctx.Err() == nil {
 			// The checker warns of an outage, and once is enough.
@@ -67,11 +75,12 @@ func (q *Queue) eachEvictingMaster(ctx context.Context, found func(address, poli
 	})
 }
 
-// emptyExtraShards moves entries out of the sets that a higher number of shards left behind. Instances
+// emptyShards moves entries out of the sets that a higher number of shards left behind. Instances
 // still on that number read the lower sets as well, so nothing is hidden from them, or moved back.
-func (q *Queue) emptyExtraShards(ctx context.Context, topic string) error {
-	sizes, failure := q.sizes(ctx, shardRange(topic, q.shards, MaxShards))
+func (q *Queue) emptyShards(ctx context.Context, extra []shardID) (found bool, failure error) {
+	sizes, failure := q.sizes(ctx, extra)
 	for shard, size := range sizes {
+		found = found || size.Val() > 0
 		for left := size.Val(); left > 0 && ctx.Err() == nil; left -= movePage {
 			if err := q.moveSome(ctx, shard); err != nil {
 				failure = cmp.Or(failure, err)
@@ -79,7 +88,7 @@ func (q *Queue) emptyExtraShards(ctx context.Context, topic string) error {
 			}
 		}
 	}
-	return failure
+	return found, failure
 }
 
 // moveSome adds before it removes, and removes only what is unchanged, so no failure or race loses an entry.

@@ -25,11 +25,12 @@ func TestFewerShardsLeaveNoKeyBehind(t *testing.T) {
 		redis.Z{Member: "\xff", Score: math.Inf(-1)}, redis.Z{Member: "\x00", Score: math.Inf(1)}, redis.Z{Member: "leased", Score: delayq.LeaseScore(epoch)}).Err())
 
 	must(t, server.Client().ConfigSet(t.Context(), "maxmemory", "1").Err())
-	if err := few.emptyExtraShards(t.Context(), topic); err == nil {
+	if _, err := few.emptyShards(t.Context(), shardRange(topic, 2, MaxShards)); err == nil {
 		t.Fatal("a full Redis took the moved entries")
 	}
 	must(t, server.Client().ConfigSet(t.Context(), "maxmemory", "0").Err())
-	must(t, few.emptyExtraShards(t.Context(), topic))
+	_, err := few.emptyShards(t.Context(), shardRange(topic, 2, MaxShards))
+	must(t, err)
 
 	if keys := server.Client().Keys(t.Context(), "*").Val(); len(keys) != 2 {
 		t.Errorf("the keys are %q, want two", keys)

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -28,7 +29,7 @@ func Import(ctx context.Context, orders *order.Service, body io.Reader, options 
 	if fault != nil {
 		return Report{}, order.Invalid("file", fmt.Sprintf("line %d: %s", fault.Line, fault.Message))
 	}
-	run := orders.DoAll
+	run := orders.DoInBatches
 	if options.DryRun {
 		run = orders.DryRun
 	}
@@ -70,31 +71,38 @@ func commandsOf(batch []entry) []order.Command {
 }
 
 // add counts a batch. Only its entries without a fault have results.
-func (r *Report) add(batch []entry, results []order.Result) error {
-	for i := range batch {
-		e := &batch[i]
-		if e.fault != nil {
-			r.fail(e.line, e.fault)
-			continue
-		}
-		result := &results[0]
-		results = results[1:]
-		switch {
-		case result.Err != nil:
-			return result.Err
-		case result.Refusal != nil:
-			r.fail(e.line, result.Refusal)
-		case !result.Changed() || e.repeated:
-			r.Unchanged++
-		default:
-			r.Created++
-			if result.Order.ClosesAt <= result.Events[0].At {
-				r.DueNow++
-			}
-			if e.command.Expires == (order.When{}) {
-				r.DefaultTimeout++
-			}
+func (r *Report) add(batch []entry, transactions iter.Seq[[]order.Result]) error {
+	skipFaults := func() {
+		for ; len(batch) > 0 && batch[0].fault != nil; batch = batch[1:] {
+			r.fail(batch[0].line, batch[0].fault)
 		}
 	}
+	for results := range transactions {
+		for i := range results {
+			if skipFaults(); results[i].Err != nil {
+				return results[i].Err
+			}
+			r.count(&batch[0], &results[i].Decision)
+			batch = batch[1:]
+		}
+	}
+	skipFaults()
 	return nil
+}
+
+func (r *Report) count(e *entry, decision *order.Decision) {
+	switch {
+	case decision.Refusal != nil:
+		r.fail(e.line, decision.Refusal)
+	case !decision.Changed() || e.repeated:
+		r.Unchanged++
+	default:
+		r.Created++
+		if decision.Order.Overdue(decision.Events[0].At) {
+			r.DueNow++
+		}
+		if e.command.Expires == (order.When{}) {
+			r.DefaultTimeout++
+		}
+	}
 }

@@ -55,7 +55,7 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 	limited, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
 	started := time.Now()
-	reply, err := d.config.Endpoint.Post(limited, assignment.Event.ID(), body)
+	reply, err := d.config.Endpoint.Post(limited, assignment.Event.ID(), body, MaxReplyBytes)
 	attempt.DurationMS = time.Since(started).Milliseconds()
 	if err != nil && ctx.Err() != nil {
 		result.Status, result.Due = notify.DeliveryPending, assignment.WasDue

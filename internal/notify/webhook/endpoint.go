@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	secretPrefix  = "whsec_"
-	maxReplyBytes = 64 << 10
+	secretPrefix = "whsec_"
+	// MaxReplyBytes is how much of a reply is worth reading, unless it is about many orders.
+	MaxReplyBytes = 64 << 10
 	// quotedBytes is how much of a reply is kept to explain a failure.
 	quotedBytes = 200
 )
@@ -67,7 +68,7 @@ func NewEndpoint(url string, secrets []Secret, connections int) *Endpoint {
 			TLSHandshakeTimeout:    5 * time.Second,
 			MaxIdleConnsPerHost:    connections,
 			IdleConnTimeout:        30 * time.Second,
-			MaxResponseHeaderBytes: maxReplyBytes,
+			MaxResponseHeaderBytes: MaxReplyBytes,
 			DisableCompression:     true,
 		},
 		// A redirect could carry a signed call to someone it was not meant for.
@@ -89,7 +90,7 @@ type Reply struct {
 
 // Post makes one signed call. An error means that no status came back; it never
 // holds the URL, which may have a password or token in it.
-func (e *Endpoint) Post(ctx context.Context, id string, body []byte) (Reply, error) {
+func (e *Endpoint) Post(ctx context.Context, id string, body []byte, replyLimit int) (Reply, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
 	if err != nil {
 		return Reply{}, withoutURL(err)
@@ -108,8 +109,8 @@ func (e *Endpoint) Post(ctx context.Context, id string, body []byte) (Reply, err
 	}
 	defer response.Body.Close()
 	reply := Reply{Status: response.StatusCode, Header: response.Header}
-	reply.Body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	reply.Cut = err != nil || len(reply.Body) > maxReplyBytes
+	reply.Body, err = io.ReadAll(io.LimitReader(response.Body, int64(replyLimit)+1))
+	reply.Cut = err != nil || len(reply.Body) > replyLimit
 	return reply, nil
 }
 

@@ -69,7 +69,7 @@ func (m *Metrics) ObserveCheck(verdict order.Verdict) {
 func (m *Metrics) ObserveEvents(events []*order.Event) {
 	for _, event := range events {
 		m.events[event.Type].Inc()
-		if event.Type == order.OrderClosed && event.Order.CloseReason == order.TimedOut {
+		if event.IsTimeout() {
 			m.lateness.Observe(event.At.Sub(event.Order.ClosesAt).Seconds())
 		}
 	}

@@ -39,12 +39,35 @@ func TestOnlyAClear200IsAVerdict(t *testing.T) {
 			Answered: func(verdict order.Verdict) { heard = verdict },
 			Endpoint: webhook.NewEndpoint(shop.URL+"/?token=hunter2", nil, 1), Now: func() order.Time { return 1 },
 		}
-		if got := check.Ask(t.Context(), &order.Order{}, order.TriggerTimeout); got.Verdict != c.want || heard != c.want || !strings.Contains(got.Problem, c.problem) {
+		if got := check.Ask(t.Context(), []*order.Order{{}}, order.TriggerTimeout)[0]; got.Verdict != c.want || heard != c.want || !strings.Contains(got.Problem, c.problem) {
 			t.Errorf("%d %.40q gave %+v", c.status, c.body, got)
 		}
 		shop.Close()
-		if got := check.Ask(t.Context(), &order.Order{}, order.TriggerTimeout); got.Verdict != order.VerdictUnclear || strings.Contains(got.Problem, "hunter2") {
+		if got := check.Ask(t.Context(), []*order.Order{{}}, order.TriggerTimeout)[0]; got.Verdict != order.VerdictUnclear || strings.Contains(got.Problem, "hunter2") {
 			t.Errorf("a shop that is down gave %+v", got)
 		}
+	}
+}
+
+func TestABatchsAnswerIsReadOrderByOrder(t *testing.T) {
+	const unclear, unpaid = order.VerdictUnclear, order.VerdictUnpaid
+	for body, want := range map[string][2]order.Verdict{
+		`{"results":[{"id":"B","status":"wait"},{"id":7,"status":"unpaid"},{"id":"other","status":"unpaid"}],"trace":1}`: {unpaid, order.VerdictWait},
+		`{"results":[{"id":"7","status":"unpaid"}]}`:                                                                                 {unpaid, unclear},
+		`{"results":[null,3,{"status":"unpaid"},{"id":"7","status":"paid"},{"id":"B","status":"unpaid"}]}`:                           {unclear, unpaid},
+		`{"results":[{"id":"7","status":"paid","payment_id":"p"},{"id":"7","status":"unpaid"},{"id":"7","status":"?"}]}`:             {order.VerdictPaid, unclear},
+		`{"results":[{"id":"7","status":"unpaid"},{"id":"7","status":"wait"},{"id":"B","status":"?"},{"id":"B","status":"unpaid"}]}`: {order.VerdictWait, unclear},
+		`{"results":{"7":{"status":"unpaid"}}}`:                                                                                      {unclear, unclear},
+		`{"results":[]}`:                                                                                                             {unclear, unclear},
+		`{"status":"unpaid"}`:                                                                                                        {unclear, unclear},
+	} {
+		shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
+		check := Check{Endpoint: webhook.NewEndpoint(shop.URL, nil, 1), Batched: true, Now: func() order.Time { return 1 }, Answered: func(order.Verdict) {}}
+		for i, got := range check.Ask(t.Context(), []*order.Order{{ID: "7"}, {ID: "B"}}, order.TriggerTimeout) {
+			if got.Verdict != want[i] || (got.Problem != "") != (want[i] == unclear) {
+				t.Errorf("%s: order %d got %+v, want %s", body, i, got, want[i])
+			}
+		}
+		shop.Close()
 	}
 }

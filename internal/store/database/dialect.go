@@ -14,12 +14,12 @@ import (
 type Dialect interface {
 	// Clock estimates the database's time without asking it.
 	Clock() time.Time
-	// ScanWithTime reads one row by "SELECT " + query, and with it the database's time.
-	ScanWithTime(db *gorm.DB, query string, targets ...any) (time.Time, error)
-	// Returning is true if an UPDATE should return columns.
-	Returning() bool
+	// ReadClock returns the database's time. query must select the SQL that it is given, and return that value.
+	ReadClock(query func(nowSQL string) (int64, error)) (time.Time, error)
 	// OneOf is the condition that column holds one of keys.
 	OneOf(column string, keys []string) clause.Expression
+	// OneOfRows is OneOf for keys of several columns.
+	OneOfRows(columns []string, keys [][]string) clause.Expression
 	// Numbered is a table "listed" of keys: "value", and "key" counting from 0.
 	// It is nil if the database has no cheap way to make one.
 	Numbered(keys []string) clause.Expression
@@ -37,8 +37,8 @@ type Dialect interface {
 	// schemaLock is a query that takes a session's lock on the schema and says
 	// whether it got it, or empty if no one else can be there.
 	schemaLock() string
-	// transactionContext is the context that a started transaction runs under.
-	transactionContext(ctx context.Context) context.Context
+	// transact runs work in a transaction, and commits it unless work fails.
+	transact(ctx context.Context, writer *gorm.DB, work func(tx *gorm.DB) error) error
 	// classify returns order.ErrUnavailable, order.ErrContention, or nil for
 	// an error that comes from the data.
 	classify(err error) error

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
+	"strings"
 	"time"
 
 	mysqldriver "github.com/go-sql-driver/mysql"
@@ -54,8 +56,7 @@ func parseMySQLURL(text string) (connector, error) {
 		if err != nil {
 			return nil, err
 		}
-		// The driver does not apply a context to COMMIT.
-		config.ReadTimeout, config.WriteTimeout = writeTimeout, writeTimeout
+		config.MultiStatements = true // for the pipeline
 		writer, err := mysqlPool(config, append([]string{mysqlWriterSession}, mysqlSession...)...)
 		if err != nil {
 			return nil, errors.Join(err, reader.Close())
@@ -104,7 +105,15 @@ func (*mysqlDialect) schemaLock() string {
 	return "SELECT GET_LOCK(LEFT(CONCAT('lapse schema ', DATABASE()), 64), 0)"
 }
 
-func (*mysqlDialect) Returning() bool { return false }
+func (*mysqlDialect) OneOfRows(columns []string, keys [][]string) clause.Expression {
+	// Spelt out, because MariaDB does not seek by a list of rows in a DELETE.
+	one := strings.Join(columns, " = ? AND ") + " = ?"
+	var values []any
+	for _, value := range slices.Concat(keys...) {
+		values = append(values, value)
+	}
+	return gorm.Expr("("+one+strings.Repeat(" OR "+one, len(keys)-1)+")", values...)
+}
 
 func (*mysqlDialect) classify(err error) error {
 	if errors.Is(err, errCannotConnect) || errors.Is(err, mysqldriver.ErrInvalidConn) || lostConnection(err) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -52,13 +53,16 @@ func parsePostgresURL(text string) (connector, error) {
 	return func(ctx context.Context, _ Options) (*DB, error) {
 		d := &postgresDialect{serverClock{microsNow: "(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::bigint"}}
 		return connectServer(ctx, d, "postgres://"+parsed.Host+parsed.Path,
-			postgresPool(config, postgresWriterSession), postgresPool(config, postgresSession),
+			postgresPool(config, postgresWriterSession, neverPing), postgresPool(config, postgresSession),
 			func(pool *sql.DB) gorm.Dialector { return postgres.New(postgres.Config{Conn: pool}) })
 	}, nil
 }
 
-func postgresPool(config *pgx.ConnConfig, session string) *sql.DB {
-	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+// neverPing saves a writer a round trip, as [begin] finds a dead connection by itself.
+var neverPing = stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false })
+
+func postgresPool(config *pgx.ConnConfig, session string, options ...stdlib.OptionOpenDB) *sql.DB {
+	return stdlib.OpenDB(*config, append(options, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, session)
 		if encoding := conn.PgConn().ParameterStatus("server_encoding"); err == nil && encoding != "UTF8" {
 			err = fmt.Errorf("its encoding is %s; create it with ENCODING 'UTF8'", encoding)
@@ -67,7 +71,7 @@ func postgresPool(config *pgx.ConnConfig, session string) *sql.DB {
 			_ = conn.Close(ctx)
 		}
 		return err
-	}))
+	}))...)
 }
 
 func (*postgresDialect) schema() (goose.Dialect, string) { return goose.DialectPostgres, "postgres" }
@@ -76,7 +80,17 @@ func (*postgresDialect) schemaLock() string {
 	return "SELECT pg_try_advisory_lock(hashtext('lapse schema'))"
 }
 
-func (*postgresDialect) Returning() bool { return true }
+func (*postgresDialect) OneOfRows(columns []string, keys [][]string) clause.Expression {
+	arrays := make([]any, len(columns))
+	for i := range columns {
+		values := make([]string, len(keys))
+		for row, key := range keys {
+			values[row] = key[i]
+		}
+		arrays[i] = textArray(values)
+	}
+	return gorm.Expr("("+strings.Join(columns, ", ")+") IN (SELECT * FROM unnest(?::text[]"+strings.Repeat(", ?::text[]", len(columns)-1)+"))", arrays...)
+}
 
 func (*postgresDialect) classify(err error) error {
 	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {

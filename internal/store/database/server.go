@@ -93,14 +93,15 @@ func (c *serverClock) Clock() time.Time {
 	return last.server.Add(time.Since(last.local))
 }
 
-func (c *serverClock) ScanWithTime(db *gorm.DB, query string, targets ...any) (now time.Time, err error) {
-	var micros int64
+func (c *serverClock) ReadClock(query func(nowSQL string) (int64, error)) (time.Time, error) {
 	asked := time.Now()
-	if err = db.Raw("SELECT " + c.microsNow + ", " + query).Row().Scan(append([]any{&micros}, targets...)...); err == nil {
-		now = time.UnixMicro(micros)
-		c.observe(now, asked)
+	micros, err := query(c.microsNow)
+	if err != nil {
+		return time.Time{}, err
 	}
-	return now, err
+	now := time.UnixMicro(micros)
+	c.observe(now, asked)
+	return now, nil
 }
 
 // observe corrects the estimate only if the reading rules it out. A slow reply
@@ -113,8 +114,6 @@ func (c *serverClock) observe(server, asked time.Time) {
 	}
 	c.last.Store(&clockReading{server: server, local: time.Now()})
 }
-
-func (*serverClock) transactionContext(ctx context.Context) context.Context { return ctx }
 
 // lostConnection reports an error of the link rather than of the statement.
 func lostConnection(err error) bool {

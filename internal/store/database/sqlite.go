@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"lapse/internal/order"
+
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"gorm.io/driver/sqlite"
@@ -133,18 +135,23 @@ func (sqliteDialect) schemaLock() string { return "" }
 
 func (d sqliteDialect) Clock() time.Time { return d.now() }
 
-func (d sqliteDialect) ScanWithTime(db *gorm.DB, query string, targets ...any) (time.Time, error) {
-	err := db.Raw("SELECT " + query).Row().Scan(targets...)
+func (d sqliteDialect) ReadClock(query func(nowSQL string) (int64, error)) (time.Time, error) {
+	_, err := query("0")
 	return d.now(), err
 }
 
-// RETURNING fills a temporary table, and the only writer knows the values already.
-func (sqliteDialect) Returning() bool { return false }
-
-// A local transaction has no network to hang on, and watching a context costs
-// the driver a goroutine for each statement.
-func (sqliteDialect) transactionContext(ctx context.Context) context.Context {
-	return context.WithoutCancel(ctx)
+func (sqliteDialect) transact(ctx context.Context, writer *gorm.DB, work func(tx *gorm.DB) error) error {
+	var workErr error
+	// A local transaction has no network to hang on, and watching a context costs the driver a goroutine for each statement.
+	err := writer.WithContext(context.WithoutCancel(ctx)).Transaction(func(tx *gorm.DB) error {
+		workErr = work(tx)
+		return workErr
+	})
+	if err != nil && workErr == nil {
+		// BEGIN or COMMIT failed, and a COMMIT may have worked all the same.
+		return fmt.Errorf("%w: %w", order.ErrUnavailable, err)
+	}
+	return err
 }
 
 // Keys travel as one JSON array, so one cached statement serves any number.
@@ -152,11 +159,19 @@ func (sqliteDialect) OneOf(column string, keys []string) clause.Expression {
 	return gorm.Expr(column+" IN (SELECT value FROM json_each(?))", jsonArray(keys))
 }
 
+func (sqliteDialect) OneOfRows(columns []string, keys [][]string) clause.Expression {
+	values := make([]string, len(columns))
+	for i := range values {
+		values[i] = fmt.Sprint("value ->> ", i)
+	}
+	return gorm.Expr("("+strings.Join(columns, ", ")+") IN (SELECT "+strings.Join(values, ", ")+" FROM json_each(?))", jsonArray(keys))
+}
+
 func (sqliteDialect) Numbered(keys []string) clause.Expression {
 	return gorm.Expr("json_each(?) AS listed", jsonArray(keys))
 }
 
-func jsonArray(keys []string) string {
+func jsonArray[Key string | []string](keys []Key) string {
 	text, _ := json.Marshal(keys) // strings always encode
 	return string(text)
 }

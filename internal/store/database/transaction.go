@@ -24,21 +24,12 @@ func (db *DB) Read(ctx context.Context, query func(*gorm.DB) error) error {
 	return db.explain(ctx, query(db.Reader.WithContext(ctx)))
 }
 
-// Write runs one durable transaction.
+// Write runs one durable transaction. On a server, its statements report no rows affected; see [pipeline].
 func (db *DB) Write(ctx context.Context, work func(tx *gorm.DB) error) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return db.WithWriteSlot(ctx, func(ctx context.Context) error {
-		var workErr error
-		err := db.Writer.WithContext(db.transactionContext(ctx)).Transaction(func(tx *gorm.DB) error {
-			workErr = work(tx)
-			return workErr
-		})
-		if err != nil && workErr == nil {
-			// BEGIN or COMMIT failed, and a COMMIT may have worked all the same.
-			return fmt.Errorf("%w: %w", order.ErrUnavailable, err)
-		}
-		return db.explain(ctx, err)
+		return db.explain(ctx, db.transact(ctx, db.Writer, work))
 	})
 }
 
@@ -80,7 +71,7 @@ func (db *DB) IsTransient(err error) bool { return db.classify(err) != nil }
 
 // explain marks an error as an outage or a lost race, if it is one.
 func (db *DB) explain(ctx context.Context, err error) error {
-	if _, refused := errors.AsType[*order.Refusal](err); err == nil || refused {
+	if _, refused := errors.AsType[*order.Refusal](err); err == nil || refused || errors.Is(err, order.ErrUnavailable) {
 		return err
 	}
 	kind := db.classify(err)

@@ -41,9 +41,9 @@ type Config struct {
 	Keys access.Keys
 	// Secret signs cookies and forms. All instances must share it.
 	Secret []byte
-	// Webhooks and PaymentCheck say whether those calls to the shop are on.
-	Webhooks, PaymentCheck bool
-	Log                    *slog.Logger
+	// Webhooks says whether they are on.
+	Webhooks bool
+	Log      *slog.Logger
 }
 
 // Orders changes orders by the same rules as the API.

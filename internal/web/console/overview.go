@@ -15,13 +15,12 @@ const (
 )
 
 type overview struct {
-	Status                 ops.Status
-	Health                 health
-	Closing                closingChart
-	Activity               activityChart
-	Timeouts               int64
-	Lateness               []percentile
-	Webhooks, PaymentCheck bool
+	Status   ops.Status
+	Health   health
+	Closing  closingChart
+	Activity activityChart
+	Timeouts int64
+	Lateness []percentile
 }
 
 type percentile struct {
@@ -51,7 +50,7 @@ func overviewPage(v *visit) error {
 		return err
 	}
 	body := overview{
-		Status: status, Health: v.assess(status), Webhooks: v.Webhooks, PaymentCheck: v.PaymentCheck,
+		Status: status, Health: v.assess(status),
 		Closing: v.chartClosing(tallies.Closing), Activity: v.chartActivity(tallies.Activity), Timeouts: tallies.Lateness.Count(),
 	}
 	for _, p := range []struct {
@@ -77,8 +76,15 @@ func (l *locale) assess(s ops.Status) health {
 	}
 	oldest := time.Duration(s.OldestOverdueMS) * time.Millisecond
 	oldestWebhook := time.Duration(s.Deliveries.OldestBacklogMS) * time.Millisecond
-	late := oldest > lateAfter
-	note(late || s.Paused && s.Overdue > 0, "closures?state=overdue", "health.overdue", s.Overdue, l.span(oldest))
+	var remaining time.Duration
+	if s.BacklogMS != nil {
+		remaining = time.Duration(*s.BacklogMS) * time.Millisecond
+	}
+	late, catchingUp := oldest > lateAfter, s.CatchUpUntil != 0 && s.Overdue > 0
+	backlog := late || oldest > time.Second && remaining > time.Second
+	note(backlog || catchingUp || s.Paused && s.Overdue > 0, "closures?state=overdue", "health.overdue", s.Overdue, l.span(oldest))
+	note(backlog && s.BacklogMS != nil, "", "health.remaining", l.span(max(remaining.Round(time.Second), 2*time.Second)))
+	note(catchingUp, "", "health.catch_up", moment(s.CatchUpUntil))
 	note(!s.Queue.Reachable, "", "health.queue_down")
 	note(s.Held > 0, "closures?state=held", "health.held", s.Held)
 	note(s.FlaggedPayments > 0, "payments", "health.flagged", s.FlaggedPayments)
@@ -89,6 +95,8 @@ func (l *locale) assess(s ops.Status) health {
 		return health{"warn", l.say("health.paused"), findings}
 	case late:
 		return health{"bad", l.say("health.late"), findings}
+	case backlog || catchingUp:
+		return health{"warn", l.say("health.behind"), findings}
 	case len(findings) > 0:
 		return health{"warn", l.say("health.attention", len(findings)), findings}
 	default:

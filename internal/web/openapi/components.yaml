@@ -657,6 +657,36 @@ components:
           properties:
             order: {$ref: "#/components/schemas/Order"}
             trigger: {type: string, enum: [timeout, buyer_cancel]}
+    BatchPaymentCheck:
+      type: object
+      additionalProperties: false
+      required: [type, timestamp, data]
+      properties:
+        type: {type: string, enum: [orders.closing]}
+        timestamp: {$ref: "#/components/schemas/Time"}
+        data:
+          type: object
+          additionalProperties: false
+          required: [orders, trigger]
+          properties:
+            orders: {type: array, minItems: 1, maxItems: 500, items: {$ref: "#/components/schemas/Order"}}
+            trigger: {type: string, enum: [timeout, buyer_cancel]}
+    BatchCheckAnswer:
+      type: object
+      required: [results]
+      properties:
+        results:
+          type: array
+          description: One for each order, in any sequence. An order that is missing is held.
+          items:
+            allOf:
+              - type: object
+                required: [id]
+                properties:
+                  id: {$ref: "#/components/schemas/IdInput", description: The order's id.}
+              - $ref: "#/components/schemas/CheckAnswer"
+      examples:
+        - {results: [{id: A-1, status: unpaid}, {id: A-2, status: paid, payment_id: pay_81}]}
     CheckAnswer:
       description: Other fields are ignored.
       oneOf:
@@ -687,13 +717,23 @@ components:
     ServiceStatus:
       type: object
       additionalProperties: false
-      required: [pending, overdue, held, flagged_payments, oldest_overdue_ms, paused, queue, closed_by, deliveries, last_checker_run, last_sweep_run, server_time]
+      required: [pending, overdue, held, flagged_payments, oldest_overdue_ms, backlog_remaining_ms, catch_up_until, payment_check, webhooks, paused, queue, closed_by, deliveries, last_checker_run, last_sweep_run, server_time]
       properties:
         pending: {$ref: "#/components/schemas/Count"}
         overdue: {$ref: "#/components/schemas/Count", description: "Pending, past `closes_at` and not held."}
         held: {$ref: "#/components/schemas/Count"}
         flagged_payments: {$ref: "#/components/schemas/Count", description: Payments that wait for a resolution.}
         oldest_overdue_ms: {$ref: "#/components/schemas/Count", description: "How long the oldest overdue order is past `closes_at`, or 0. The figure to alert on."}
+        backlog_remaining_ms:
+          type: [integer, "null"]
+          format: int64
+          minimum: 0
+          description: |
+            How long the orders that are overdue now will take, at the recent pace of all instances. It is 0 if there
+            are none, and null if they are not moving, as in a pause or a catch-up delay.
+        catch_up_until: {$ref: "#/components/schemas/TimeOrNull", description: "Set while this instance waits out `LAPSE_CATCHUP_DELAY`."}
+        payment_check: {type: boolean, description: Whether this instance asks the shop before a close.}
+        webhooks: {type: boolean, description: Whether this instance posts events.}
         paused: {type: boolean}
         queue:
           type: object

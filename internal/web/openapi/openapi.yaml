@@ -91,3 +91,30 @@ webhooks:
           description: |
             Any other reply, or none in 10 s, never closes the order. On a timeout Lapse holds it
             and asks again, after 1 s at first and doubling up to 5 min. A buyer's cancel gets 503.
+
+  batchPaymentCheck:
+    post:
+      operationId: answerBatchPaymentCheck
+      tags: [Webhooks]
+      summary: Are these orders paid? Posted in its place if LAPSE_PAYMENT_CHECK_BATCH is above 1
+      description: |
+        The payment check for all the orders that are due now, up to the batch's size and about 1 MiB.
+        A batch is never delayed to fill it, so it may hold just one order.
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookId"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/BatchPaymentCheck"}
+      responses:
+        "200":
+          description: The shop's verdicts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BatchCheckAnswer"}
+        default:
+          description: Any other reply, or none in 10 s, holds every order of the batch.

@@ -38,7 +38,7 @@ func (r *rig) addRelease(ctx context.Context) error {
 		return err
 	}
 	r.released = rigIn(source, r.options)
-	r.released.postgres = r.postgres
+	r.released.postgres, r.released.mysql = r.postgres, r.mysql
 	return buildIn(ctx, source, r.released.binary)
 }
 

@@ -127,7 +127,7 @@ func (c client) call(ctx context.Context, method, path string, body []byte, want
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode != wantStatus {
-		return nil, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, reply)
+		return nil, &statusError{response.StatusCode, fmt.Sprintf("%s %s: %s: %s", method, path, response.Status, reply)}
 	}
 	return reply, err
 }

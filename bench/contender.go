@@ -16,9 +16,10 @@ var (
 	lapseRedis    = contender{name: "lapse-redis", title: "Lapse, SQLite and Redis", start: startLapseWithRedis, role: roleLapse}
 	lapseEmbedded = contender{name: "lapse-embedded", title: "Lapse, SQLite alone", start: startLapseEmbedded, role: roleLapse}
 	lapsePostgres = contender{name: "lapse-postgres", title: "Lapse, PostgreSQL and Redis", start: startLapseOnPostgres, role: roleLapse}
+	lapseMySQL    = contender{name: "lapse-mysql", title: "Lapse, MySQL and Redis", role: roleLapse} // only through [away]
 
 	contenders = []contender{
-		pollingLoop, ginHandler, bareSQLite, barePostgres, riverBest, riverTx, riverEmpty, lapseRedis, lapseEmbedded, lapsePostgres,
+		pollingLoop, ginHandler, bareSQLite, barePostgres, riverBest, riverTx, riverEmpty, lapseRedis, lapseEmbedded, lapsePostgres, lapseMySQL,
 	}
 )
 
@@ -34,6 +35,17 @@ type contender struct {
 	lead time.Duration
 	// released is true for the twin that runs the binary of -release.
 	released bool
+}
+
+// away is Lapse on a database server that is roundTrip away, with further settings.
+func away(c contender, title string, roundTrip time.Duration, settings ...string) contender {
+	c.title, c.start = title, func(ctx context.Context, r *rig, dir string) (system, error) {
+		if c.name == lapseMySQL.name {
+			return startOnServer(ctx, r, dir, r.mysql, roundTrip, settings...)
+		}
+		return startOnServer(ctx, r, dir, r.postgres, roundTrip, settings...)
+	}
+	return c
 }
 
 type starter func(ctx context.Context, r *rig, dir string) (system, error)
@@ -53,6 +65,14 @@ func (o options) ordersFor(c contender) int {
 		return min(o.orders, o.slowOrders)
 	}
 	return o.orders
+}
+
+// scaled is n at the default of -orders, and in proportion otherwise.
+func (o options) scaled(n int) int { return max(2, n*o.orders/defaultOrders) }
+
+// scaledTime is the same for a wait.
+func (o options) scaledTime(d time.Duration) time.Duration {
+	return d * time.Duration(min(o.orders, defaultOrders)) / defaultOrders
 }
 
 // system is a running contender.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,9 +22,11 @@ const closeFeed = "/v1/events?type=order.closed&limit=1000"
 type lapse struct {
 	server   *server
 	api      client
-	redis    *testenv.Redis    // nil with the embedded queue
-	postgres *postgresDatabase // nil on SQLite
-	hooked   bool              // it posts webhooks
+	redis    *testenv.Redis  // nil with the embedded queue
+	database *serverDatabase // nil on SQLite
+	relay    *testenv.Relay  // before the database, if that is a network hop away
+	settings []string
+	hooked   bool // it posts webhooks
 }
 
 func startLapseEmbedded(ctx context.Context, r *rig, dir string) (system, error) {
@@ -35,27 +38,41 @@ func startLapseWithRedis(ctx context.Context, r *rig, dir string) (system, error
 }
 
 func startLapseOnPostgres(ctx context.Context, r *rig, dir string) (system, error) {
-	database, err := r.postgres.newDatabase(ctx)
+	return startOnServer(ctx, r, dir, r.postgres, 0)
+}
+
+// startOnServer puts a relay before the database if roundTrip is above zero.
+func startOnServer(ctx context.Context, r *rig, dir string, server *databaseServer, roundTrip time.Duration, settings ...string) (*lapse, error) {
+	database, err := server.newDatabase(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l, err := startLapse(ctx, r, dir, true, "LAPSE_DATABASE_URL="+database.URL)
+	var relay *testenv.Relay
+	url := database.URL
+	if roundTrip > 0 {
+		if relay, err = testenv.LaunchRelay(url, roundTrip); err != nil {
+			return nil, errors.Join(err, database.drop())
+		}
+		url = relay.URL
+	}
+	l, err := startLapse(ctx, r, dir, true, append(slices.Clip(settings), "LAPSE_DATABASE_URL="+url)...)
 	if err != nil {
 		return nil, errors.Join(err, database.drop())
 	}
-	l.postgres = database
+	l.database, l.relay = database, relay
 	return l, nil
 }
 
 func startLapse(ctx context.Context, r *rig, dir string, withRedis bool, settings ...string) (_ *lapse, err error) {
-	l := &lapse{hooked: len(r.settings) > 0}
+	l := &lapse{hooked: slices.ContainsFunc(r.settings, func(s string) bool { return strings.HasPrefix(s, "LAPSE_WEBHOOK_URL=") })}
 	if withRedis {
 		if l.redis, err = testenv.LaunchRedis(dir); err != nil {
 			return nil, err
 		}
 		settings = append(settings, "LAPSE_REDIS_URL="+l.redis.URL())
 	}
-	if l.server, err = startServer(ctx, r.binary, dir, append(settings, r.settings...)...); err != nil {
+	l.settings = slices.Concat(settings, r.settings)
+	if l.server, err = startServer(ctx, r.binary, dir, l.settings...); err != nil {
 		if withRedis {
 			l.redis.Close()
 		}
@@ -73,8 +90,8 @@ func (l *lapse) load(ctx context.Context, orders []order) (int, error) {
 		return l.createAll(ctx, orders)
 	}
 	created, err := l.importAll(ctx, orders)
-	if err == nil && l.postgres != nil {
-		err = l.postgres.analyze(ctx)
+	if err == nil && l.database != nil {
+		err = l.database.analyze(ctx)
 	}
 	return created, err
 }
@@ -155,6 +172,8 @@ func (l *lapse) state(ctx context.Context) (state finalState, err error) {
 type lapseStatus struct {
 	Pending int `json:"pending"`
 	Overdue int `json:"overdue"`
+	Held    int `json:"held"`
+	Flagged int `json:"flagged_payments"`
 	Queue   struct {
 		Backend   string `json:"backend"`
 		Reachable bool   `json:"reachable"`
@@ -213,8 +232,11 @@ func (l *lapse) stop() error {
 	}
 	l.api.http.CloseIdleConnections()
 	err := l.server.stop()
-	if l.postgres != nil {
-		return errors.Join(err, l.postgres.drop())
+	if l.relay != nil {
+		l.relay.Close()
+	}
+	if l.database != nil {
+		return errors.Join(err, l.database.drop())
 	}
 	return err
 }

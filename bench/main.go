@@ -22,6 +22,8 @@ import (
 	"time"
 )
 
+const defaultOrders = 100_000
+
 // options is what the command line asks for.
 type options struct {
 	scenarios  []scenario
@@ -103,8 +105,10 @@ func measureAll(ctx context.Context, opts options, out io.Writer) (err error) {
 			return err
 		}
 	}
-	if version := rig.postgres.version; version != "" {
-		_, err = fmt.Fprintf(out, "\nPostgreSQL %s ran with fsync and synchronous_commit on.\n", version)
+	for _, server := range []*databaseServer{rig.postgres, rig.mysql} {
+		if server.version != "" && err == nil {
+			_, err = fmt.Fprintf(out, "\nThe %s server was %s, and synced every commit.\n", server.kind, server.version)
+		}
 	}
 	return err
 }
@@ -120,7 +124,7 @@ func (o options) method() string {
 func parseOptions(args []string) (opts options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&opts.runs, "runs", 3, "runs of each contender in each scenario; the median is reported")
-	flags.IntVar(&opts.orders, "orders", 100_000, "drains, creates, webhooks, receiver-down: how many orders")
+	flags.IntVar(&opts.orders, "orders", defaultOrders, "drains, creates, webhooks, receiver-down: how many orders; the production scenarios scale with it")
 	flags.IntVar(&opts.slowOrders, "slow-orders", 10_000, "fewer orders for the peers that commit once per order; 0 gives them -orders too")
 	flags.IntVar(&opts.pending, "pending", 1_000_000, "scale: pending orders in the large store; the small one has a hundredth")
 	flags.IntVar(&opts.buyers, "buyers", 200, "busy-drain, scale: orders created and paid per second")

@@ -15,10 +15,14 @@ import (
 
 // withWebhooks returns a rig whose Lapse posts to url.
 func (r *rig) withWebhooks(url string, settings ...string) *rig {
-	secret := "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))
-	hooked := *r
-	hooked.settings = append([]string{"LAPSE_WEBHOOK_URL=" + url, "LAPSE_WEBHOOK_SECRETS=" + secret}, settings...)
-	return &hooked
+	return r.calling(append(settings, "LAPSE_WEBHOOK_URL="+url)...)
+}
+
+// calling returns a rig whose Lapse has these settings, and a secret to sign its calls.
+func (r *rig) calling(settings ...string) *rig {
+	with := *r
+	with.settings = append(settings, "LAPSE_WEBHOOK_SECRETS=whsec_"+base64.StdEncoding.EncodeToString([]byte(rand.Text())))
+	return &with
 }
 
 // receiver answers webhooks at once. It shares the machine with the server, so it decodes them only afterwards.

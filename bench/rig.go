@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"lapse/internal/testenv"
 )
 
 // rig is what all runs share: the options, a temporary directory and the server's binary.
@@ -20,8 +22,8 @@ type rig struct {
 	// createCost is the time to create one order, by contender, as last seen.
 	createCost map[string]time.Duration
 	// stores are the seeded ones, by their number of pending orders.
-	stores   map[int]*seededStore
-	postgres *postgresServer
+	stores          map[int]*seededStore
+	postgres, mysql *databaseServer
 	// released is the rig for the binary of -release, or nil.
 	released *rig
 }
@@ -46,11 +48,14 @@ func newRig(ctx context.Context, opts options) (*rig, error) {
 func rigIn(dir string, opts options) *rig {
 	return &rig{
 		options: opts, dir: dir, binary: filepath.Join(dir, "lapse"),
-		createCost: map[string]time.Duration{}, stores: map[int]*seededStore{}, postgres: &postgresServer{},
+		createCost: map[string]time.Duration{}, stores: map[int]*seededStore{},
+		postgres: &databaseServer{kind: testenv.Postgres}, mysql: &databaseServer{kind: testenv.MySQL},
 	}
 }
 
-func (r *rig) close() error { return errors.Join(r.postgres.close(), os.RemoveAll(r.dir)) }
+func (r *rig) close() error {
+	return errors.Join(r.postgres.close(), r.mysql.close(), os.RemoveAll(r.dir))
+}
 
 // with starts a contender in a directory of its own, and removes both after use.
 func (r *rig) with(ctx context.Context, c contender, use func(system) error) (err error) {

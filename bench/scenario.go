@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"time"
 )
 
 var (
-	sqliteLapses = among(lapseRedis, lapseEmbedded)
+	sqliteLapses  = among(lapseRedis, lapseEmbedded)
+	distantLapses = among(away(lapsePostgres, "PostgreSQL", networkDelay), away(lapseMySQL, "MySQL", networkDelay))
 
 	scenarios = []scenario{
 		{name: "drain", title: drainTitle("SQLite"), run: drain, headline: closeRate,
@@ -28,6 +30,18 @@ var (
 		{name: "streams", title: streamsTitle, run: streams, columns: sqliteLapses, extra: true},
 		{name: "console", title: consoleTitle, run: consolePages, columns: sqliteLapses, extra: true},
 		{name: "import", title: importTitle, run: importFile, columns: sqliteLapses, extra: true},
+
+		{name: "check-batches", title: checkBatchesTitle, run: checkBatches, columns: among(lapseRedis), extra: true},
+		{name: "check-singles", title: checkSinglesTitle, run: checkSingles, extra: true,
+			columns: among(lapseRedis, away(lapsePostgres, "Lapse, PostgreSQL 2 ms away", 2*time.Millisecond))},
+		{name: "held", title: heldTitle, run: healthyAmongHeld, columns: among(lapseRedis), extra: true},
+		{name: "network", title: networkTitle, run: acrossNetwork, columns: distantLapses, extra: true},
+		{name: "bulk", title: bulkTitle, run: bulkWrites, columns: distantLapses, extra: true},
+		{name: "bytes", title: bytesTitle, run: largeData, columns: among(lapseRedis), extra: true},
+		{name: "outage", title: outageTitle, run: databaseOutage, extra: true,
+			columns: among(away(lapsePostgres, lapsePostgres.title, time.Microsecond, catchUpSetting))},
+		{name: "catch-up", title: catchUpTitle, run: catchUpCost, columns: among(lapseRedis), extra: true},
+		{name: "idle", title: idleTitle, run: idleRedis, columns: among(lapseRedis), extra: true},
 	}
 )
 

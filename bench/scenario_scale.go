@@ -101,19 +101,11 @@ func (c *crowded) noteRefill(ctx context.Context, name string, since time.Time) 
 }
 
 func (c *crowded) rest(ctx context.Context, opts options) error {
-	before, err := cpuTime(c.server.cmd.Process.Pid)
+	share, err := c.cpuShare(ctx, opts.duration)
 	if err != nil {
 		return err
 	}
-	began := time.Now()
-	if err := sleepUntil(ctx, began.Add(opts.duration)); err != nil {
-		return err
-	}
-	after, err := cpuTime(c.server.cmd.Process.Pid)
-	if err != nil {
-		return err
-	}
-	c.note("Idle, share of a core", "%", 2, 100*(after-before).Seconds()/time.Since(began).Seconds())
+	c.note("Idle, share of a core", "%", 2, share)
 	return c.noteMemory(ctx, "Resident memory, idle")
 }
 

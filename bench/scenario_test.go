@@ -37,6 +37,9 @@ func TestEveryScenarioRuns(t *testing.T) {
 			if slices.Contains(names(columns), lapsePostgres.name) {
 				requirePostgres(t)
 			}
+			if slices.Contains(names(columns), lapseMySQL.name) {
+				testenv.Require(t, "mariadb-install-db", "mariadb-server")
+			}
 			results, err := r.measure(t.Context(), s)
 			if err != nil || len(results) != len(columns) {
 				t.Fatalf("got %d columns and %v, want %d", len(results), err, len(columns))

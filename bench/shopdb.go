@@ -21,7 +21,7 @@ import (
 // as Lapse's, and has no index that a close would have to update.
 type shopDB struct {
 	gorm     *gorm.DB
-	postgres *postgresDatabase // nil on SQLite
+	postgres *serverDatabase // nil on SQLite
 }
 
 type shopOrder struct {
@@ -64,7 +64,7 @@ func openShopDB(dir string) (shopDB, error) {
 	return shopDB{gorm: conn}, nil
 }
 
-func openPostgresShopDB(ctx context.Context, server *postgresServer) (shopDB, error) {
+func openPostgresShopDB(ctx context.Context, server *databaseServer) (shopDB, error) {
 	database, err := server.newDatabase(ctx)
 	if err != nil {
 		return shopDB{}, err

@@ -49,7 +49,7 @@ func TestBaselineClosesOnceAndOnlyWhenDue(t *testing.T) {
 func TestPostgresIsDurable(t *testing.T) {
 	t.Parallel()
 	requirePostgres(t)
-	var server postgresServer
+	var server databaseServer
 	t.Cleanup(func() { _ = server.close() })
 	if err := server.launch(t.Context()); err != nil {
 		t.Fatal(err)

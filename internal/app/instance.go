@@ -42,7 +42,7 @@ type instance struct {
 
 // assemble opens the database and wires the parts together.
 func assemble(ctx context.Context, settings config.Settings, version string, log *slog.Logger) (*instance, error) {
-	db, err := store.Open(ctx, store.Options{URL: settings.DatabaseURL})
+	db, err := store.Open(ctx, store.Options{URL: settings.DatabaseURL, Log: log})
 	if err != nil {
 		return nil, err
 	}

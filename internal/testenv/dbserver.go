@@ -36,6 +36,10 @@ type DatabaseOptions struct {
 	Durable bool
 	// Env is added to the server's environment.
 	Env []string
+	// Args are added to the server's command line.
+	Args []string
+	// Certificate, if set, lets a MySQL server speak TLS as well.
+	Certificate *Certificate
 }
 
 // LaunchDatabaseServer makes a new server under the temporary directory, and
@@ -46,7 +50,7 @@ func LaunchDatabaseServer(kind DatabaseKind, options DatabaseOptions) (*Database
 		return nil, err
 	}
 	s := &DatabaseServer{Kind: kind, options: options, dir: dir}
-	if err = s.initialize(); err == nil {
+	if err = errors.Join(s.initialize(), s.copyCertificate()); err == nil {
 		err = onFreePort(&s.port, s.Start)
 	}
 	if err != nil {
@@ -116,21 +120,34 @@ func (s *DatabaseServer) initialize() error {
 	return nil
 }
 
+// copyCertificate puts it where a server that runs as another user can read it.
+func (s *DatabaseServer) copyCertificate() error {
+	if s.options.Certificate == nil {
+		return nil
+	}
+	certificate, err := os.ReadFile(s.options.Certificate.File)
+	key, keyErr := os.ReadFile(s.options.Certificate.keyFile)
+	return errors.Join(err, keyErr, os.WriteFile(filepath.Join(s.dir, "tls.pem"), append(certificate, key...), 0o644))
+}
+
 func (s *DatabaseServer) arguments() (args []string, ready string) {
 	data, port := filepath.Join(s.dir, "data"), strconv.Itoa(s.port)
 	if s.Kind == Postgres {
-		args = []string{"-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "--timezone=Australia/Brisbane", "--max_connections=400"}
+		args = []string{"-D", data, "-h", "127.0.0.1", "-p", port, "-k", s.Socket(), "--timezone=Australia/Brisbane", "--max_connections=400"}
 		if !s.options.Durable {
 			args = append(args, "--fsync=off")
 		}
 		return args, "ready to accept connections"
 	}
 	args = []string{
-		"--no-defaults", "--datadir=" + data, "--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(s.dir, "socket"),
+		"--no-defaults", "--datadir=" + data, "--bind-address=127.0.0.1", "--port=" + port, "--socket=" + s.Socket(),
 		"--default-time-zone=+10:00", "--max-connections=400", "--skip-log-bin", "--loose-mysqlx=OFF",
 	}
 	if !s.options.Durable {
 		args = append(args, "--innodb-flush-log-at-trx-commit=2")
+	}
+	if s.options.Certificate != nil {
+		args = append(args, "--ssl-cert="+filepath.Join(s.dir, "tls.pem"), "--ssl-key="+filepath.Join(s.dir, "tls.pem"))
 	}
 	return args, "ready for connections"
 }
@@ -142,7 +159,7 @@ func (s *DatabaseServer) Start() error {
 		return err
 	}
 	args, ready := s.arguments()
-	cmd, err := s.command(path, args...)
+	cmd, err := s.command(path, append(args, s.options.Args...)...)
 	if err != nil {
 		return err
 	}
@@ -172,6 +189,14 @@ func (s *DatabaseServer) Close() {
 
 // Addr returns the server's host:port.
 func (s *DatabaseServer) Addr() string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(s.port)) }
+
+// Socket returns the path of MySQL's socket, or the directory of PostgreSQL's.
+func (s *DatabaseServer) Socket() string {
+	if s.Kind == Postgres {
+		return s.dir
+	}
+	return filepath.Join(s.dir, "socket")
+}
 
 // CreateDatabase adds an empty database. The caller must close its SQL.
 func (s *DatabaseServer) CreateDatabase(ctx context.Context) (Database, error) {

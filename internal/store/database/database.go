@@ -3,9 +3,11 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -35,6 +37,8 @@ type Options struct {
 	URL string
 	// Clock is the time on SQLite, which has no server to ask. Nil is time.Now.
 	Clock func() time.Time
+	// Log hears of a long wait at start. Nil is the default logger.
+	Log *slog.Logger
 }
 
 // Open connects and migrates. Its errors are written for the person who started Lapse.
@@ -47,7 +51,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.migrate(ctx); err != nil {
+	if err := db.migrate(ctx, cmp.Or(options.Log, slog.Default())); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("cannot use the database %s: %w", db, err)
 	}
@@ -75,8 +79,11 @@ const (
 	MySQL    Kind = "mysql"
 )
 
-// KindOf goes by a URL's scheme, and is empty for an unknown one.
+// KindOf goes by a URL's scheme, and is empty for an unknown one. MySQL's DSN needs none.
 func KindOf(url string) Kind {
+	if isMySQLDSN(url) {
+		return MySQL
+	}
 	scheme, _, _ := strings.Cut(url, ":")
 	return map[string]Kind{"sqlite": SQLite, "postgres": Postgres, "postgresql": Postgres, "mysql": MySQL, "mariadb": MySQL}[scheme]
 }

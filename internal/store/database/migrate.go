@@ -7,32 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"time"
 
 	"github.com/pressly/goose/v3"
+	"gorm.io/gorm"
 
 	"lapse/migrations"
 )
 
 const (
 	schemaLockPoll = 50 * time.Millisecond
+	// schemaLockNotice keeps the log quiet when instances merely start together.
+	schemaLockNotice = time.Second
 	// schemaLockTimeout is how long another instance's migration may take.
 	schemaLockTimeout = 10 * time.Minute
 )
 
-func (db *DB) migrate(ctx context.Context) error {
+func (db *DB) migrate(ctx context.Context, log *slog.Logger) error {
 	pool, err := db.NoTimeout.DB()
 	if err != nil {
 		return err
 	}
-	unlock, err := db.lockSchema(ctx, pool)
+	unlock, err := db.lockSchema(ctx, pool, log)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	if tables := db.NoTimeout.WithContext(ctx).Migrator(); tables.HasTable("orders") && !tables.HasTable("deployment") {
+	session := db.NoTimeout.WithContext(ctx)
+	isOurs := session.Migrator().HasTable("deployment")
+	if !isOurs && session.Migrator().HasTable("orders") {
 		return errors.New("it holds another program's orders table; give Lapse a database of its own")
+	}
+	if err := repairVersionTable(session); err != nil {
+		return err
 	}
 	gooseDialect, folder := db.schema()
 	files, err := fs.Sub(migrations.Files, folder)
@@ -47,15 +56,32 @@ func (db *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if stored > 0 && (!isOurs || !session.Migrator().HasTable("control")) {
+		return fmt.Errorf("its %s table records another program's migrations; give Lapse a database of its own", goose.DefaultTablename)
+	}
 	if stored > known {
-		return fmt.Errorf("its schema (version %d) is newer than this release knows (version %d); upgrade Lapse", stored, known)
+		return fmt.Errorf("its schema (version %d) is newer than this release knows (version %d); upgrade Lapse, unless another program has written to its %s table",
+			stored, known, goose.DefaultTablename)
 	}
 	_, err = provider.Up(ctx)
 	return err
 }
 
+// repairVersionTable adds the first row, without which goose gives up. MySQL cannot
+// roll back the making of the table, so a start that failed to write leaves it empty.
+func repairVersionTable(session *gorm.DB) error {
+	if !session.Migrator().HasTable(goose.DefaultTablename) {
+		return nil
+	}
+	var rows int64
+	if err := session.Table(goose.DefaultTablename).Count(&rows).Error; err != nil || rows > 0 {
+		return err
+	}
+	return session.Exec("INSERT INTO " + goose.DefaultTablename + " (version_id, is_applied) VALUES (0, TRUE)").Error
+}
+
 // lockSchema makes instances that start together migrate one after the other.
-func (db *DB) lockSchema(ctx context.Context, pool *sql.DB) (unlock func(), err error) {
+func (db *DB) lockSchema(ctx context.Context, pool *sql.DB, log *slog.Logger) (unlock func(), err error) {
 	if db.schemaLock() == "" {
 		return func() {}, nil
 	}
@@ -68,6 +94,11 @@ func (db *DB) lockSchema(ctx context.Context, pool *sql.DB) (unlock func(), err 
 
 	ctx, cancel := context.WithTimeout(ctx, schemaLockTimeout)
 	defer cancel()
+	notice := time.AfterFunc(schemaLockNotice, func() {
+		log.Warn("Waiting for the schema lock; if no other instance is migrating, end the session that holds it, or restart the pooler that does",
+			"database", db.String())
+	})
+	defer notice.Stop()
 	for locked := false; ; time.Sleep(schemaLockPoll) {
 		if err := session.QueryRowContext(ctx, db.schemaLock()).Scan(&locked); err != nil {
 			unlock()

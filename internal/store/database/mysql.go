@@ -7,7 +7,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -34,21 +33,10 @@ var mysqlWriterSession = fmt.Sprintf(
 
 type mysqlDialect struct{ serverClock }
 
-func parseMySQLURL(text string) (connector, error) {
-	parsed, err := parseServerURL(text)
-	if err != nil {
-		return nil, err
-	}
-	config, err := mysqldriver.ParseDSN("/?" + parsed.Query().Encode())
-	if err != nil {
-		return nil, fmt.Errorf("has an option that cannot be used: %w", err)
-	}
-	config.User, config.DBName = parsed.User.Username(), parsed.Path[1:]
-	config.Passwd, _ = parsed.User.Password()
-	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(parsed.Hostname(), "localhost"), cmp.Or(parsed.Port(), "3306"))
-	config.TLS = nil // made anew, for the real host's name
+func mysqlConnector(config *mysqldriver.Config, description string) connector {
 	config.Timeout = cmp.Or(config.Timeout, connectTimeout)
 	config.InterpolateParams = true // one round trip for a statement, not three
+	config.RejectReadOnly = true    // drops a connection to a demoted primary
 	config.Logger = &mysqldriver.NopLogger{}
 
 	return func(ctx context.Context, _ Options) (*DB, error) {
@@ -64,10 +52,14 @@ func parseMySQLURL(text string) (connector, error) {
 		writer.SetConnMaxIdleTime(2 * time.Second) // well inside wait_timeout
 
 		d := &mysqlDialect{serverClock{microsNow: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"}}
-		return connectServer(ctx, d, "mysql://"+config.Addr+parsed.Path, writer, reader, func(pool *sql.DB) gorm.Dialector {
-			return mysql.New(mysql.Config{Conn: pool, SkipInitializeWithVersion: true})
+		return connectServer(ctx, server{
+			dialect: d, description: description, writer: writer, reader: reader, isReadOnly: mysqlIsReadOnly,
+			check: func(ctx context.Context) error { return checkMySQL(ctx, reader) }, connectTime: connectTimeout,
+			dialector: func(pool *sql.DB) gorm.Dialector {
+				return mysql.New(mysql.Config{Conn: pool, SkipInitializeWithVersion: true})
+			},
 		})
-	}, nil
+	}
 }
 
 func mysqlPool(config *mysqldriver.Config, session ...string) (*sql.DB, error) {
@@ -78,7 +70,7 @@ func mysqlPool(config *mysqldriver.Config, session ...string) (*sql.DB, error) {
 	return sql.OpenDB(sessionConnector{connector, session}), nil
 }
 
-// sessionConnector runs statements on each new connection.
+// sessionConnector runs statements on each new connection, and refuses a read-only server.
 type sessionConnector struct {
 	driver.Connector
 	statements []string
@@ -86,12 +78,15 @@ type sessionConnector struct {
 
 func (c sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errCannotConnect, err)
+	}
+	err = refuseReadOnlyMySQL(ctx, conn)
 	for i := 0; i < len(c.statements) && err == nil; i++ {
-		if _, err = conn.(driver.ExecerContext).ExecContext(ctx, c.statements[i], nil); err != nil {
-			_ = conn.Close()
-		}
+		_, err = conn.(driver.ExecerContext).ExecContext(ctx, c.statements[i], nil)
 	}
 	if err != nil {
+		_ = conn.Close()
 		return nil, fmt.Errorf("%w: %w", errCannotConnect, err)
 	}
 	return conn, nil

@@ -36,33 +36,27 @@ var postgresWriterSession = postgresSession + fmt.Sprintf(
 
 type postgresDialect struct{ serverClock }
 
-func parsePostgresURL(text string) (connector, error) {
-	parsed, err := parseServerURL(text)
-	if err != nil {
-		return nil, err
-	}
-	config, err := pgx.ParseConfig(text)
-	if err != nil {
-		// pgx's own message quotes the URL.
-		return nil, fmt.Errorf("is not a PostgreSQL URL that can be used: %w", cmp.Or(errors.Unwrap(err), errors.New("check its options")))
-	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+func postgresConnector(config *pgx.ConnConfig, description string) connector {
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "lapse")
 	config.RuntimeParams["client_encoding"] = "UTF8"
 
 	return func(ctx context.Context, _ Options) (*DB, error) {
 		d := &postgresDialect{serverClock{microsNow: "(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::bigint"}}
-		return connectServer(ctx, d, "postgres://"+parsed.Host+parsed.Path,
-			postgresPool(config, postgresWriterSession, neverPing), postgresPool(config, postgresSession),
-			func(pool *sql.DB) gorm.Dialector { return postgres.New(postgres.Config{Conn: pool}) })
-	}, nil
+		hosts := newPostgresHosts(config)
+		return connectServer(ctx, server{
+			dialect: d, description: description, isReadOnly: "SELECT current_setting('transaction_read_only')::boolean",
+			writer: postgresPool(hosts, postgresWriterSession, neverPing), reader: postgresPool(hosts, postgresSession),
+			check: func(ctx context.Context) error { return checkPostgres(ctx, hosts) }, connectTime: hosts.searchTime(),
+			dialector: func(pool *sql.DB) gorm.Dialector { return postgres.New(postgres.Config{Conn: pool}) },
+		})
+	}
 }
 
 // neverPing saves a writer a round trip, as [begin] finds a dead connection by itself.
 var neverPing = stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false })
 
-func postgresPool(config *pgx.ConnConfig, session string, options ...stdlib.OptionOpenDB) *sql.DB {
-	return stdlib.OpenDB(*config, append(options, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+func postgresPool(hosts *postgresHosts, session string, options ...stdlib.OptionOpenDB) *sql.DB {
+	return hosts.pool(append(options, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, session)
 		if encoding := conn.PgConn().ParameterStatus("server_encoding"); err == nil && encoding != "UTF8" {
 			err = fmt.Errorf("its encoding is %s; create it with ENCODING 'UTF8'", encoding)

@@ -29,7 +29,7 @@ const (
 	abandonedAfter = 5 * time.Second
 	// lockTimeout outlasts an abandoned transaction.
 	lockTimeout = 7 * time.Second
-	// connectionLife moves connections over after a failover or a DNS change.
+	// connectionLife moves connections over after a DNS change.
 	connectionLife = 10 * time.Minute
 )
 
@@ -46,35 +46,52 @@ func parseServerURL(text string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// connectServer takes over both pools, and checks that the server answers.
-func connectServer(
-	ctx context.Context, d Dialect, description string, writer, reader *sql.DB, dialector func(*sql.DB) gorm.Dialector,
-) (*DB, error) {
+// server is a PostgreSQL or MySQL database whose pools have not connected yet.
+type server struct {
+	dialect        Dialect
+	description    string
+	writer, reader *sql.DB
+	dialector      func(*sql.DB) gorm.Dialector
+	// check refuses a set-up that Lapse cannot work on. It changes nothing there.
+	check func(context.Context) error
+	// connectTime is how long the first connection may take.
+	connectTime time.Duration
+	// isReadOnly is a query that says whether the server refuses writes.
+	isReadOnly string
+}
+
+// connectServer takes over both pools, and checks that the server will do.
+func connectServer(ctx context.Context, s server) (*DB, error) {
+	closePools := func() error { return errors.Join(s.writer.Close(), s.reader.Close()) }
 	conn := &DB{
-		Dialect: d, Shared: true, description: description,
+		Dialect: s.dialect, Shared: true, description: s.description,
 		writeSlots: make(chan struct{}, serverWriters), backgroundSlots: make(chan struct{}, serverBackgroundWriters),
-		release: func() error { return errors.Join(writer.Close(), reader.Close()) },
 	}
-	for pool, size := range map[*sql.DB]int{writer: serverWriters, reader: serverReaders} {
+	for pool, size := range map[*sql.DB]int{s.writer: serverWriters, s.reader: serverReaders} {
 		pool.SetMaxOpenConns(size)
 		pool.SetMaxIdleConns(size)
 		pool.SetConnMaxLifetime(connectionLife)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.connectTime+connectTimeout)
 	defer cancel()
 	config := func() *gorm.Config { c := gormConfig(); c.DisableAutomaticPing = true; return c }
-	err := reader.PingContext(ctx)
+	err := s.check(ctx)
 	if err == nil {
-		conn.Writer, err = gorm.Open(dialector(writer), config())
+		err = s.reader.PingContext(ctx)
 	}
 	if err == nil {
-		conn.Reader, err = gorm.Open(dialector(reader), config())
+		conn.Writer, err = gorm.Open(s.dialector(s.writer), config())
+	}
+	if err == nil {
+		conn.Reader, err = gorm.Open(s.dialector(s.reader), config())
 	}
 	if err != nil {
-		_ = conn.release()
-		return nil, fmt.Errorf("cannot connect to the database %s: %w", description, err)
+		_ = closePools()
+		return nil, fmt.Errorf("cannot connect to the database %s: %w", s.description, err)
 	}
 	conn.NoTimeout = conn.Reader
+	stopFollowing := followPrimary(s.isReadOnly, s.writer, s.reader)
+	conn.release = func() error { stopFollowing(); return closePools() }
 	return conn, nil
 }
 

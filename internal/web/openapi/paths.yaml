@@ -924,12 +924,12 @@ paths:
     get:
       operationId: getReadiness
       tags: [Service]
-      summary: Whether the database answers
+      summary: Whether the database answers and is not read-only
       description: Redis plays no part, as Lapse closes orders without it.
       security: []
       responses:
         "200":
-          description: It does.
+          description: Lapse is ready.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Health"}

@@ -247,7 +247,7 @@ func (q *Queue) Settle(ctx context.Context, lease delayq.Lease, again []delayq.E
 
 // Size implements [delayq.Queue].
 func (q *Queue) Size(ctx context.Context, topic string) (int64, error) {
-	replies, err := q.sizes(ctx, shardRange(topic, 0, q.shards))
+	replies, err := q.sizesByScript(ctx, shardRange(topic, 0, q.shards))
 	if err != nil {
 		return 0, q.describe("count", err)
 	}

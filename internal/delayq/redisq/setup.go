@@ -1,0 +1,39 @@
+package redisq
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const sizeScript = `
+-- KEYS[1]: a shard. Returns its size.
+return redis.call('ZCARD', KEYS[1])
+`
+
+// sizesByScript fails for a user who may not run scripts. Status asks for the size to see
+// whether the queue works, and a plain ZCARD would succeed where nothing can be leased.
+func (q *Queue) sizesByScript(ctx context.Context, shards []shardID) ([]*redis.IntCmd, error) {
+	var replies []*redis.IntCmd
+	err := q.pipeline(ctx, shards, func(pipe redis.Pipeliner, shard shardID) {
+		reply := redis.NewIntCmd(ctx, "eval", sizeScript, 1, q.key(shard))
+		_ = pipe.Process(ctx, reply) // It only queues the command.
+		replies = append(replies, reply)
+	})
+	return replies, err
+}
+
+// withRemedy explains an error that comes from the set-up, and so will not pass by itself.
+func (q *Queue) withRemedy(err error) error {
+	_, moved := redis.IsMovedError(err)
+	switch {
+	case q.masters.client == nil && (moved || redis.HasErrorPrefix(err, "SELECT is not allowed in cluster mode")):
+		return fmt.Errorf("the server is part of a Redis Cluster; start the URL with redis+cluster:// or rediss+cluster://, and name no database: %w", err)
+	case redis.IsPermissionError(err):
+		return fmt.Errorf("the Redis user lacks a permission; grant it ~%s* +eval +zadd +zrem +zrange +zrangebyscore +zcard +zscore: %w", q.namespace, err)
+	case redis.HasErrorPrefix(err, "unknown command 'eval'"):
+		return fmt.Errorf("the server has no EVAL; enable it, or if the server is a sentinel, start the URL with redis+sentinel://: %w", err)
+	}
+	return err
+}

@@ -86,6 +86,8 @@ type Reply struct {
 	Body   []byte
 	// Cut is true if Body is not all of it: it was too long, or broke off.
 	Cut bool
+	// redirect is where a redirect points, without secrets.
+	redirect string
 }
 
 // Post makes one signed call. An error means that no status came back; it never
@@ -104,11 +106,14 @@ func (e *Endpoint) Post(ctx context.Context, id string, body []byte, replyLimit 
 	request.Header["Idempotency-Key"] = nil
 
 	response, err := e.client.Do(request)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return Reply{}, fmt.Errorf("the shop closed the connection without an answer; check its log, and the URL's scheme and port: %w", withoutURL(err))
+	}
 	if err != nil {
 		return Reply{}, withoutURL(err)
 	}
 	defer response.Body.Close()
-	reply := Reply{Status: response.StatusCode, Header: response.Header}
+	reply := Reply{Status: response.StatusCode, Header: response.Header, redirect: redirectTarget(response)}
 	reply.Body, err = io.ReadAll(io.LimitReader(response.Body, int64(replyLimit)+1))
 	reply.Cut = err != nil || len(reply.Body) > replyLimit
 	return reply, nil
@@ -139,6 +144,10 @@ func withoutURL(err error) error {
 // Problem describes a reply that was not the one wanted, as one clean line.
 func (r Reply) Problem() string {
 	problem := "HTTP " + strconv.Itoa(r.Status)
+	if r.redirect != "" {
+		// The body is left out, as it often repeats the whole target.
+		return fmt.Sprintf("%s: a redirect to %.*s, which Lapse does not follow; set the URL that answers", problem, quotedBytes, OneLine(r.redirect))
+	}
 	if quoted := OneLine(string(r.Body[:min(len(r.Body), quotedBytes)])); quoted != "" {
 		problem += ": " + quoted
 	}

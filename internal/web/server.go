@@ -27,8 +27,8 @@ const (
 	// the wait for a commit and the reply.
 	writeTimeout = 60 * time.Second
 	// idleTimeout outlasts the usual proxies' and clients' own, so that they
-	// are the ones to hang up.
-	idleTimeout    = 120 * time.Second
+	// are the ones to hang up. Google's load balancer waits the longest, 600 s.
+	idleTimeout    = 620 * time.Second
 	maxHeaderBytes = 32 << 10
 	maxBodyBytes   = 256 << 10
 	// Bodies from largeBodyBytes up are taken in maxLargeBodies at a time, which bounds their memory.

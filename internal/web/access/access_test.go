@@ -63,7 +63,7 @@ func TestCheckLocal(t *testing.T) {
 		{peer, host, "X-Real-IP", "", "proxy"},
 		{peer, host, "Forwarded", "for=192.0.2.1", "proxy"},
 	} {
-		r := &http.Request{RemoteAddr: c.peer, Host: c.host, Header: http.Header{}}
+		r := &http.Request{RemoteAddr: c.peer, Host: c.host, ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{}}
 		if c.header != "" {
 			r.Header.Set(c.header, c.value)
 		}

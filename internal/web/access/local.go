@@ -37,6 +37,10 @@ func CheckLocal(r *http.Request, allowed Origins) error {
 			return fmt.Errorf("its %s header shows that it came through a proxy", name)
 		}
 	}
+	// A bare nginx proxy_pass rewrites Host and adds no header, so this is its only trace.
+	if !r.ProtoAtLeast(1, 1) {
+		return errors.New("it uses HTTP/1.0, as a proxy such as nginx does")
+	}
 	return nil
 }
 

@@ -11,7 +11,7 @@ components:
         | `LAPSE_ADMIN_KEYS` | every route |
 
         With no keys configured none is needed, and Lapse serves only local callers: a foreign
-        `Host`, a foreign `Origin` or a forwarding header is 403 `local_only`. On the checkout
+        `Host`, a foreign `Origin`, a forwarding header or HTTP/1.0 is 403 `local_only`. On the checkout
         routes, the origins in `LAPSE_CORS_ORIGINS` are not foreign.
 
   parameters:

@@ -2,16 +2,28 @@
 #
 #   for name in LAPSE_API_KEYS LAPSE_ADMIN_KEYS POSTGRES_PASSWORD; do echo "$name=$(openssl rand -hex 24)"; done >> .env
 #   docker compose --env-file .env -f deploy/compose.scaled.yml up --build
+#
+# Every setting in .env reaches Lapse, except that the address, the database and Redis are set below.
 name: lapse-scaled
 
 x-lapse: &lapse
   build: ..
   restart: unless-stopped
+  env_file:
+    - {path: ../.env, required: false}
   environment:
+    LAPSE_LISTEN: 0.0.0.0:8080
     LAPSE_DATABASE_URL: postgres://lapse:${POSTGRES_PASSWORD:?set it to letters and digits, for example to the output of openssl rand -hex 24}@postgres/lapse?sslmode=disable
     LAPSE_REDIS_URL: redis+sentinel://sentinel-1,sentinel-2,sentinel-3/lapse
     LAPSE_API_KEYS: ${LAPSE_API_KEYS:?set it, for example to the output of openssl rand -hex 24}
     LAPSE_ADMIN_KEYS: ${LAPSE_ADMIN_KEYS:?set it, for example to the output of openssl rand -hex 24}
+    LAPSE_CATCHUP_DELAY: ${LAPSE_CATCHUP_DELAY:-2m}
+    # In .env, these would be meant for a Lapse outside the container, and would stop this one.
+    LAPSE_DATABASE_URL_FILE: ""
+    LAPSE_REDIS_URL_FILE: ""
+    LAPSE_API_KEYS_FILE: ""
+    LAPSE_ADMIN_KEYS_FILE: ""
+    LAPSE_DEMO: ""
   networks: [default, queue]
   read_only: true
   tmpfs: [/tmp]

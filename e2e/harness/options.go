@@ -71,7 +71,7 @@ func (c config) environ() []string {
 	var environ []string
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, overridden := c.env[name]; !overridden && !strings.HasPrefix(name, "LAPSE_") {
+		if _, overridden := c.env[name]; !overridden && !strings.HasPrefix(name, "LAPSE_") && name != "DATABASE_URL" {
 			environ = append(environ, entry)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"lapse/internal/config"
@@ -20,6 +21,8 @@ type Server struct {
 	Version string
 	// Out is for the person who started it, and Log for its log.
 	Out, Log io.Writer
+	// Warnings are logged at start, beside those about the settings.
+	Warnings []string
 }
 
 // Run serves until ctx ends, and then finishes the work in hand.
@@ -41,6 +44,9 @@ func (s Server) withInstance(ctx context.Context, settings config.Settings, use 
 	in, err := assemble(ctx, settings, s.Version, newLogger(s.Log, settings))
 	if err != nil {
 		return unlessStopped(ctx, err)
+	}
+	for _, warning := range slices.Concat(s.Warnings, settings.Warnings()) {
+		in.log.Warn(warning)
 	}
 	return errors.Join(use(in), in.close())
 }

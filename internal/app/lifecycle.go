@@ -22,12 +22,9 @@ const (
 // serve runs every part until ctx ends or the server fails.
 func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
 	in.log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", in.store.String(), "queue", in.queueName,
-		"version", in.version)
+		"payment_check", onIfSet(in.settings.Shop.CheckURL), "webhooks", onIfSet(in.settings.Shop.WebhookURL), "version", in.version)
 	if in.settings.Keys.Empty() {
 		in.log.Info("No keys are set, so only callers on this machine are served")
-	}
-	if in.settings.Keys.Guessable() {
-		in.log.Warn("A key has under 16 characters, and could be guessed; make one with lapse keygen")
 	}
 	in.start()
 	defer in.stop(server)
@@ -40,6 +37,13 @@ func (in *instance) serve(ctx context.Context, server *http.Server, listener net
 		in.log.Info("Stopping; finishing the work in hand")
 		return nil
 	}
+}
+
+func onIfSet(url string) string {
+	if url == "" {
+		return "off"
+	}
+	return "on"
 }
 
 func (in *instance) start() {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"lapse/internal/delayq"
 	"lapse/internal/testenv"
 )
 
@@ -17,7 +18,7 @@ func TestASetUpSlipFailsTheQueueWithItsRemedy(t *testing.T) {
 		node.URL() + "/1": "redis+cluster://",
 	} {
 		q := openRedis(t, url, MaxShards)
-		_, leaseErr := q.Lease(t.Context(), topic, epoch, epoch+1, 1)
+		_, leaseErr := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1, Limit: 1})
 		_, sizeErr := q.Size(t.Context(), topic)
 		for _, err := range []error{leaseErr, sizeErr} {
 			if err == nil || !strings.Contains(err.Error(), remedy) || strings.Contains(err.Error(), "hunter2") {

@@ -68,7 +68,7 @@ func loseCommitReplies(r *rig) (repair func()) {
 	}
 	// The payer never learns that it may withdraw the entry, which so stays in Redis until it is due.
 	payment := history.Request{Action: history.Pay, OrderID: r.probe(10 * time.Second), PaymentID: "reply-lost"}
-	payer.databaseLink.setTrap(&trap{[]string{payment.PaymentID, "commit"}, payer.databaseLink.cutAtReplies})
+	payer.databaseLink.setTrap(&trap{[]string{payment.PaymentID, "order.paid"}, payer.databaseLink.cutAtReplies})
 	if call := r.call(payer.API, payment); call.Status != http.StatusServiceUnavailable {
 		r.t.Errorf("a payment whose COMMIT got no reply was answered %d, want 503", call.Status)
 	}

@@ -39,7 +39,7 @@ var deployments = []struct {
 	faults []fault
 }{
 	{"crashes", layout{skew: time.Minute}, []fault{
-		{"instance killed between claim and commit", history.Interrupts, killBeforeCommit},
+		{"instance killed between lease and commit", history.Interrupts, killBeforeCommit},
 		{"instance killed between commit and settle", history.Interrupts, killBeforeSettling},
 		{"rolling restart", history.Interrupts, restartEachInTurn},
 		{"instance clocks 60 s behind", history.Delays, expectSkew},

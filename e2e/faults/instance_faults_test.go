@@ -35,10 +35,10 @@ func freezeWithLease(r *rig) (repair func()) {
 	return thaw
 }
 
-// freezeInTransaction stops the victim with the lock that every other write needs.
+// freezeInTransaction stops the victim with the lock on the order that the others must close.
 func freezeInTransaction(r *rig) (repair func()) {
 	victim, id := r.ambush(beforeCommit, silenceDatabaseLink, func(id string) bool {
-		return r.is(id, "status = 'pending'") && r.count("(SELECT id FROM control FOR UPDATE SKIP LOCKED) AS unlocked") == 0
+		return r.is(id, "status = 'pending'") && r.count("(SELECT id FROM orders WHERE id = '%s' FOR UPDATE SKIP LOCKED) AS unlocked", id) == 0
 	})
 	thaw := victim.freeze()
 	r.awaitTimeout(id)

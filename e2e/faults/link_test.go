@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,7 +34,7 @@ type stall struct {
 	discard bool // set before over is closed
 }
 
-// trap waits for one transaction to send these words in turn, and springs before the last has left the proxy.
+// trap waits for a request with all of these words, and springs before it has left the proxy.
 type trap struct {
 	words  []string
 	spring func()
@@ -106,10 +107,9 @@ type tap struct {
 
 // Pipe serves one connection.
 func (t *tap) Pipe(stub *toxics.ToxicStub) {
-	var watch trapWatch
 	for chunk := range stub.Input {
 		if !t.replies {
-			watch.see(t.link, chunk.Data)
+			t.link.springTrap(chunk.Data)
 		}
 		if stub.Closed() || !t.admit() {
 			stub.Close() // The loop goes on, so that the sender is not left blocked.
@@ -136,29 +136,10 @@ func (t *tap) admit() bool {
 	return !held.discard
 }
 
-// trapWatch is how far one connection has got through a trap's words.
-type trapWatch struct {
-	trap *trap
-	seen int
-}
-
-func (w *trapWatch) see(l *link, data []byte) {
-	l.locked(func() {
-		if w.trap != l.trap {
-			*w = trapWatch{trap: l.trap}
-		}
-	})
-	if w.trap == nil {
-		return
-	}
-	data = bytes.ToLower(data)
-	if bytes.Contains(data, []byte(w.trap.words[w.seen])) {
-		w.seen++
-	}
-	if w.seen == len(w.trap.words) {
-		w.trap.spring()
-		w.seen = 0
-	} else if bytes.Contains(data, []byte("commit")) {
-		w.seen = 0
+func (l *link) springTrap(data []byte) {
+	var set *trap
+	l.locked(func() { set = l.trap })
+	if set != nil && !slices.ContainsFunc(set.words, func(word string) bool { return !bytes.Contains(data, []byte(word)) }) {
+		set.spring()
 	}
 }

@@ -69,15 +69,16 @@ func (r *rig) expectClosing() {
 	r.awaitTimeout(r.probe(probeTimeout))
 }
 
-// leased reports whether a worker has claimed the order's entry, and not settled it.
+// leased reports whether a worker has leased the order's entry, and not settled it.
 func (r *rig) leased(id string) bool {
 	_, fraction := math.Modf(r.entries()[id].score)
 	return fraction == 0.5
 }
 
-// The moments of a close at which a trap can spring, as the words that it has sent to the database by then.
+// The moments of a close at which a trap can spring, as words of its request to the database.
+// A transaction sends its events with its COMMIT.
 func beforeLocking(id string) []string { return []string{id} }
-func beforeCommit(id string) []string  { return []string{id, "timeout", "commit"} }
+func beforeCommit(id string) []string  { return []string{id, "order.closed"} }
 
 // ambush calls spring on whichever instance closes a new probe, at the given
 // moment. It tries again until struck confirms that the moment was the right one.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -70,6 +71,36 @@ func TestSlowHandlersFillButNeverExceedTheWorkers(t *testing.T) {
 		pass(5 * time.Second)
 		f.wantWorked(5, 0)
 	})
+}
+
+func TestFreeWorkersShareALease(t *testing.T) {
+	simulate(t, func(t *testing.T, f *fixture) {
+		f.topic.Batch, f.topic.Workers = 1, 50
+		f.handlerTakes(time.Second)
+		f.startIdle()
+		f.create(numbered(50, in(time.Second))...)
+		pass(time.Second / 2)
+		before := f.queue.leases.Load()
+		pass(time.Second)
+		if leases := f.queue.leases.Load() - before; leases != 1 {
+			t.Errorf("50 free workers took %d leases", leases)
+		}
+		pass(time.Second)
+		f.wantWorked(50, 0)
+		wantContents(t, f.queue)
+	})
+}
+
+func TestEachPartOfALeaseKnowsItsOwnShards(t *testing.T) {
+	a, b, c := Entry{topic, "a", 1}, Entry{topic, "b", 2}, Entry{topic, "c", 3}
+	parts := Lease{Until: 9, Entries: []Entry{a, b, c}, Shards: map[int][]Entry{0: {a, c}, 5: {b}}}.split(2)
+	want := []Lease{
+		{Until: 9, Entries: []Entry{a, b}, Shards: map[int][]Entry{0: {a}, 5: {b}}},
+		{Until: 9, Entries: []Entry{c}, Shards: map[int][]Entry{0: {c}}},
+	}
+	if !reflect.DeepEqual(parts, want) {
+		t.Errorf("got %v, want %v", parts, want)
+	}
 }
 
 func TestHandlerContextEndsWithTheLease(t *testing.T) {

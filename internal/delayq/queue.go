@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"slices"
 )
 
 // Entry is one piece of delayed work. A queue holds at most one entry per topic and key.
@@ -35,6 +36,26 @@ type Lease struct {
 	// Shards is where a sharded queue found each entry. That is not where its key hashes to
 	// if a stranger put it there or the number of shards has changed.
 	Shards map[int][]Entry
+}
+
+// split makes leases of at most size entries, which can be settled one by one.
+func (l Lease) split(size int) (parts []Lease) {
+	if len(l.Entries) > 0 && len(l.Entries) <= size {
+		return []Lease{l}
+	}
+	for entries := range slices.Chunk(l.Entries, size) {
+		part := l
+		part.Entries, part.Shards = entries, map[int][]Entry{}
+		for shard, found := range l.Shards {
+			for _, entry := range found {
+				if slices.Contains(entries, entry) {
+					part.Shards[shard] = append(part.Shards[shard], entry)
+				}
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 // Queue is a set of entries ordered by due time. It is safe for concurrent use, and every call is safe to repeat.

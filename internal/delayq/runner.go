@@ -17,6 +17,9 @@ const (
 	slowLease = 100 * time.Millisecond
 	// idleRetryMillis spaces out entries that look due here but not to the handler, whose clock may lag.
 	idleRetryMillis = 5
+	// sharedLease is how many entries one lease may take for several workers. With a lease
+	// for each small batch, the round trip to the queue would set the pace.
+	sharedLease = 64
 )
 
 // runner drains one topic.
@@ -109,7 +112,7 @@ type batch struct {
 	ticks    uint64    // the runner's count before the lease
 }
 
-// dispatch gives one batch to a worker, and returns whether more is due.
+// dispatch takes one lease for the free workers, and returns whether more is due.
 func (r *runner) dispatch() (more bool) {
 	if !r.takeSlot() {
 		return false
@@ -122,13 +125,15 @@ func (r *runner) dispatch() (more bool) {
 		return false
 	}
 
+	batches := min(1+cap(r.slots)-len(r.slots), max(1, sharedLease/r.Batch))
+
 	// A queue that hangs must not keep the worker from the sweep, which is all that works then.
 	giveUpSlot := time.AfterFunc(slowLease, r.freeSlot)
 	// A failure is logged by callQueue, and whatever healthy shards gave is still handled.
 	err := r.checker.callQueue(r.Name, func() (err error) {
 		b.leasedAt = r.checker.now().UnixMilli()
 		b.Lease, err = r.checker.queue.Lease(context.Background(), LeaseRequest{
-			Topic: r.Name, Now: b.leasedAt, Until: b.leasedAt + r.LeaseLength.Milliseconds(), Limit: r.Batch, After: r.sparedThrough(b.leasedAt),
+			Topic: r.Name, Now: b.leasedAt, Until: b.leasedAt + r.LeaseLength.Milliseconds(), Limit: batches * r.Batch, After: r.sparedThrough(b.leasedAt),
 		})
 		return err
 	})
@@ -140,26 +145,31 @@ func (r *runner) dispatch() (more bool) {
 
 	more = len(b.Entries) > 0 && b.Next != 0 && b.Next <= b.leasedAt
 	r.setBacklog(more)
-	switch {
-	case len(b.Entries) == 0:
-		if hasSlot {
-			r.freeSlot()
+	if len(b.Entries) == 0 && hasSlot {
+		r.freeSlot()
+	}
+	for _, b.Lease = range b.split(r.Batch) {
+		if hasSlot || r.takeSlot() {
+			r.start(b)
+		} else { // stopping
+			r.settle(b.Lease, b.Entries)
+			more = false
 		}
-	case hasSlot || r.takeSlot():
-		keys := make([]string, len(b.Entries))
-		for i, entry := range b.Entries {
-			keys[i] = entry.Key
-		}
-		r.markInHand(keys, 1)
-		r.checker.goroutines.Go(func() { r.work(b, keys) })
-	default:
-		r.settle(b.Lease, b.Entries)
-		return false
+		hasSlot = false
 	}
 	if !more {
 		r.wakeUp.arm(b.Next)
 	}
 	return more
+}
+
+func (r *runner) start(b batch) {
+	keys := make([]string, len(b.Entries))
+	for i, entry := range b.Entries {
+		keys[i] = entry.Key
+	}
+	r.markInHand(keys, 1)
+	r.checker.goroutines.Go(func() { r.work(b, keys) })
 }
 
 // sparedThrough is the latest due time that has to wait, or 0. It arms the wake-up for the end of the wait.

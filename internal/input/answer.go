@@ -39,12 +39,23 @@ func CheckResults(body []byte) (map[string]order.Answer, error) {
 		}
 		id := fields.ID("id")
 		answer := orUnclear(readAnswer(fields))
-		// Of two results for one order, a payment counts, and an "unpaid" only if both say so.
-		if earlier, repeated := answers[id]; !repeated || earlier.Verdict == order.VerdictUnpaid || answer.Verdict == order.VerdictPaid {
-			answers[id] = answer
+		if earlier, repeated := answers[id]; repeated {
+			answer = ofTwo(earlier, answer)
 		}
+		answers[id] = answer
 	}
 	return answers, f.Err()
+}
+
+// ofTwo settles two results for one order: the first payment counts, and an "unpaid" only if both say so.
+func ofTwo(first, second order.Answer) order.Answer {
+	switch {
+	case first.Verdict == order.VerdictUnpaid, first.Verdict != order.VerdictPaid && second.Verdict == order.VerdictPaid:
+		return second
+	case second.Verdict == order.VerdictPaid && second.Payment.PaymentID != first.Payment.PaymentID:
+		first.Problem = "The answer also names payment " + second.Payment.PaymentID + "; report it with a pay call"
+	}
+	return first
 }
 
 func orUnclear(answer order.Answer, err error) order.Answer {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"lapse/internal/input"
 	"lapse/internal/notify/webhook"
 	"lapse/internal/order"
 )
@@ -69,5 +70,12 @@ func TestABatchsAnswerIsReadOrderByOrder(t *testing.T) {
 			}
 		}
 		shop.Close()
+	}
+}
+
+func TestASecondPaymentInABatchsAnswerIsNamed(t *testing.T) {
+	answers, err := input.CheckResults([]byte(`{"results":[{"id":"A","status":"paid","payment_id":"p1"},{"id":"A","status":"paid","payment_id":"p2"}]}`))
+	if got := answers["A"]; err != nil || got.Payment.PaymentID != "p1" || !strings.Contains(got.Problem, "p2") {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -50,6 +50,10 @@ func (s *Service) runSome(ctx context.Context, j job, commands []Command) []Resu
 		return slices.Repeat([]Result{{Err: err}}, len(commands))
 	case size > 1:
 		j.limit.halve(size)
+		if errors.Is(err, ErrUnavailable) && !j.background {
+			// It may have committed. Only its callers know whether it is safe to repeat.
+			return slices.Repeat([]Result{{Err: err}}, size)
+		}
 		return nil
 	case errors.Is(err, ErrContention):
 		return []Result{{Err: fmt.Errorf("%w: %w", ErrUnavailable, err)}}
@@ -96,6 +100,9 @@ func (s *Service) commit(ctx context.Context, j job, commands []Command) (result
 		if snapshot.LeftOut > 0 {
 			firstLeftOut := batch.Orders[len(batch.Orders)-snapshot.LeftOut].ID
 			commands = commands[:slices.IndexFunc(commands, func(c Command) bool { return c.orderID() == firstLeftOut })]
+		}
+		if j.settled != "" { // Before the watch is asked, as a payment that stops waiting may have told it.
+			s.payments.lock(&snapshot)
 		}
 		s.outages.databaseAnswered(snapshot.Now)
 		if results, changes = decideAll(snapshot, s.Rules(), commands); j.dryRun {

@@ -75,8 +75,11 @@ func (w *outageWatch) databaseAnswered(now Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	silence := now.Sub(w.lastAnswer)
-	w.lastAnswer = max(w.lastAnswer, now)
-	if w.delay == 0 || !w.missed && silence < outageGap {
+	// A small step back is two transactions that overlap. A large one is another server's clock, after a failover.
+	if silence > 0 || silence <= -outageGap {
+		w.lastAnswer = now
+	}
+	if w.delay == 0 || !w.missed && silence.Abs() < outageGap {
 		return
 	}
 	w.missed, w.catchUp = false, CatchUp{w.lastAnswer, w.lastAnswer.Add(w.delay)}

@@ -26,6 +26,7 @@ var (
 	// ErrOverloaded turns a caller away because too many are waiting.
 	ErrOverloaded = fmt.Errorf("%w: too many writes are waiting", ErrUnavailable)
 	errStopped    = fmt.Errorf("%w: shutting down", ErrUnavailable)
+	errTimedOut   = fmt.Errorf("%w: %w", ErrUnavailable, context.DeadlineExceeded)
 )
 
 // Config is what a [Service] works with.
@@ -51,6 +52,7 @@ type Service struct {
 	stopHeartbeat context.CancelFunc
 
 	outages     outageWatch
+	payments    waitingPayments
 	groupLimit  batchLimit
 	topicLimits [len(Topics)]batchLimit
 }
@@ -65,6 +67,7 @@ type call struct {
 func NewService(config Config) *Service {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	s := &Service{Config: config, calls: make(chan *call, writeQueueSize)}
+	s.payments.calls = map[string]int{}
 	s.running.Go(s.commitGroups)
 	s.watchForOutages()
 	return s
@@ -86,16 +89,10 @@ func (s *Service) Stop() {
 // [*Refusal], wraps [ErrUnavailable], or is a fault. A command whose caller
 // gives up still runs: a payment is worth storing even if no one is listening.
 func (s *Service) Do(ctx context.Context, command Command) (Decision, error) {
-	decision, err := s.await(ctx, &call{command: command, deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)})
-	if _, paying := command.(Pay); paying && errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
-		s.outages.paymentsMayBeMissed()
-	}
-	return decision, err
-}
-
-func (s *Service) await(ctx context.Context, c *call) (Decision, error) {
+	c := &call{command: command, deadline: time.Now().Add(answerTimeout), result: make(chan Result, 1)}
+	s.payments.add(command, 1)
 	if err := s.enqueue(c); err != nil {
-		return Decision{}, err
+		s.answer(c, Result{Err: err})
 	}
 	timeout := time.NewTimer(answerTimeout)
 	defer timeout.Stop()
@@ -106,10 +103,19 @@ func (s *Service) await(ctx context.Context, c *call) (Decision, error) {
 		}
 		return result.Decision, result.Err
 	case <-timeout.C:
-		return Decision{}, fmt.Errorf("%w: %w", ErrUnavailable, context.DeadlineExceeded)
+		return Decision{}, errTimedOut
 	case <-ctx.Done():
 		return Decision{}, fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
 	}
+}
+
+// answer ends a call, whether or not its caller still listens.
+func (s *Service) answer(c *call, result Result) {
+	if _, paying := c.command.(Pay); paying && errors.Is(result.Err, ErrUnavailable) {
+		s.outages.paymentsMayBeMissed()
+	}
+	s.payments.add(c.command, -1)
+	c.result <- result
 }
 
 func (s *Service) enqueue(c *call) error {
@@ -159,7 +165,14 @@ func (s *Service) commitGroup(ctx context.Context, group []*call) (locked, untri
 	// A caller past its deadline has been told to retry. Running the command
 	// this late could undo what it has asked for since.
 	now := time.Now()
-	if group = slices.DeleteFunc(group, func(c *call) bool { return !now.Before(c.deadline) }); len(group) == 0 {
+	group = slices.DeleteFunc(group, func(c *call) bool {
+		stale := !now.Before(c.deadline)
+		if stale {
+			s.answer(c, Result{Err: errTimedOut})
+		}
+		return stale
+	})
+	if len(group) == 0 {
 		return nil, nil
 	}
 	commands := make([]Command, len(group))
@@ -171,7 +184,7 @@ func (s *Service) commitGroup(ctx context.Context, group []*call) (locked, untri
 		if errors.Is(results[i].Err, ErrLocked) {
 			locked = append(locked, c)
 		} else {
-			c.result <- results[i]
+			s.answer(c, results[i])
 		}
 	}
 	return locked, group[len(results):]

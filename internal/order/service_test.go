@@ -285,3 +285,70 @@ func TestEveryKindOfOutageStartsACatchUp(t *testing.T) {
 		})
 	}
 }
+
+func TestACloseDoesNotOvertakeAPaymentThatIsWaiting(t *testing.T) {
+	for name, c := range map[string]struct {
+		wait time.Duration
+		want Status
+	}{"it is stored": {time.Second, Paid}, "its caller gave up, and it is dropped": {answerTimeout, Pending}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				store := &memoryStore{states: map[string]*State{}, began: time.Now(), before: func(Batch) error { return nil }, turn: make(chan struct{})}
+				s := NewService(Config{Store: store, CatchUpDelay: time.Minute, Log: slog.New(slog.DiscardHandler), Committed: func([]Entry, []*Event) {}})
+				defer s.Stop()
+				s.DoAll(t.Context(), []Command{Create{ID: "A", Expires: When{After: time.Second}}})
+				expire := func() { _ = slices.Collect(s.DoLeased(t.Context(), TopicClose, []Command{Expire{ID: "A"}})) }
+
+				impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+				defer cancel()
+				_, _ = s.Do(impatient, Pay{ID: "A", PaymentID: "p"})
+				time.Sleep(c.wait)
+				expire()
+				close(store.turn)
+				synctest.Wait()
+				expire()
+				if got := store.states["A"].Order.Status; got != c.want || len(s.payments.calls) != 0 {
+					t.Errorf("the order is %s, want %s; %v are waiting", got, c.want, s.payments.calls)
+				}
+			})
+		})
+	}
+}
+
+func TestCallersWhoseBatchTimedOutAreNotRunAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, store, _ := startService(t, func(b Batch) error {
+			if len(b.Orders) <= 1 {
+				return nil
+			}
+			time.Sleep(transactionTimeout)
+			return ErrUnavailable
+		})
+		for round, want := range []error{ErrUnavailable, nil} {
+			store.turn = make(chan struct{})
+			var callers sync.WaitGroup
+			for _, id := range []string{"A", "B"} {
+				callers.Go(func() {
+					if _, err := s.Do(t.Context(), createOf(id)); !errors.Is(err, want) {
+						t.Errorf("round %d gave %v, want %v", round, err, want)
+					}
+				})
+			}
+			synctest.Wait()
+			close(store.turn)
+			callers.Wait()
+			synctest.Wait()
+		}
+	})
+}
+
+func TestACatchUpFollowsAClockThatStepsBack(t *testing.T) {
+	watch := outageWatch{delay: time.Minute, log: slog.New(slog.DiscardHandler), lastAnswer: start}
+	if watch.databaseAnswered(start.Add(-time.Second)); watch.catchUp != (CatchUp{}) {
+		t.Errorf("an overlap started %+v", watch.catchUp)
+	}
+	behind := start.Add(-time.Hour)
+	if watch.databaseAnswered(behind); watch.catchUp != (CatchUp{behind, behind.Add(time.Minute)}) {
+		t.Errorf("a failover started %+v", watch.catchUp)
+	}
+}

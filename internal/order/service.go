@@ -154,7 +154,7 @@ func (s *Service) commitGroups() {
 				group = append(group, <-s.calls)
 			}
 			locked, untried := s.commitGroup(ctx, group)
-			group, allLocked = append(locked, untried...), len(untried) == 0
+			group, allLocked = slices.Concat(locked, untried), len(untried) == 0
 			return nil
 		})
 	}

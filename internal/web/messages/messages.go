@@ -56,7 +56,7 @@ func buildLanguages() (languages []*Language) {
 	builder := catalog.NewBuilder()
 	for i, tag := range tags {
 		for key, translations := range texts {
-			text := catalog.Message(catalog.String(translations[i]))
+			text := catalog.String(translations[i])
 			if one, many, counted := strings.Cut(translations[i], "|"); counted {
 				text = plural.Selectf(1, "", plural.One, one, plural.Other, many)
 			}

@@ -20,6 +20,10 @@ type ExportOptions struct {
 	CustomerID  string `group:"Filters" placeholder:"ID" help:"Only this customer's orders."`
 	CreatedFrom string `group:"Filters" placeholder:"TIME" help:"Created at or after this time, such as 2030-01-02T00:00:00Z."`
 	CreatedTo   string `group:"Filters" placeholder:"TIME" help:"Created before this time."`
+	CloseReason string `group:"Filters" placeholder:"timeout|cancelled" help:"Only orders that closed for this reason."`
+	ClosedFrom  string `group:"Filters" placeholder:"TIME" help:"Closed at or after this time."`
+	ClosedTo    string `group:"Filters" placeholder:"TIME" help:"Closed before this time."`
+	Confirmed   string `group:"Filters" placeholder:"true|false" help:"Only the orders that are, or are not, pending and confirmed."`
 }
 
 // Export writes the server's orders to out. After an error, out may hold a part of them.
@@ -28,6 +32,7 @@ func (c Client) Export(ctx context.Context, out io.Writer, o ExportOptions) erro
 	defer cancel(nil)
 	body, err := c.call(ctx, http.MethodGet, "/v1/admin/export", queryOf(map[string]string{
 		"format": o.Format, "status": o.Status, "customer_id": o.CustomerID, "created_from": o.CreatedFrom, "created_to": o.CreatedTo,
+		"close_reason": o.CloseReason, "closed_from": o.ClosedFrom, "closed_to": o.ClosedTo, "confirmed": o.Confirmed,
 	}), nil)
 	if err != nil {
 		return err

@@ -128,7 +128,9 @@ var (
 
 func TestMonitoringNamesOnlyWhatIsServed(t *testing.T) {
 	t.Parallel()
-	server := harness.Start(t)
+	webhooks, policies := harness.StartShop(t).Webhooks, harness.NewFile(t, "lapse.yaml", "policies: {card: {}}")
+	server := harness.Start(t, harness.WithWebhooks(webhooks.URL), harness.WithConfig(policies))
+	server.API.Create(harness.NewOrder{ID: "card", Amount: 1, Currency: "EUR", Policy: "card"}).Must(t)
 	server.API.AwaitTimeout(server.API.CreateMany("late", 1, time.Millisecond)[0])
 	var served string
 	testenv.Eventually(t, "the first sweep", func() bool {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -16,17 +18,16 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, term terminal, cli *kong.Context) error {
+	reloads := make(chan os.Signal, 1)
+	signal.Notify(reloads, syscall.SIGHUP)
 	server := app.Server{
-		Version: version(), Out: term.out, Log: term.err, Warnings: config.UnknownVariables(os.Environ(), variablesOf(cli.Model.Node)),
+		Version: version(), Out: term.out, Log: term.err, Reloads: reloads,
+		Warnings: config.UnknownVariables(os.Environ(), variablesOf(cli.Model.Node)),
 	}
 	if c.Demo {
 		return server.RunDemo(ctx, c.Flags)
 	}
-	settings, err := c.Settings()
-	if err != nil {
-		return err
-	}
-	return server.Run(ctx, settings)
+	return server.Run(ctx, c.Flags)
 }
 
 // variablesOf lists the environment variables that a command and those below it read.

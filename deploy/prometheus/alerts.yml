@@ -138,6 +138,14 @@ groups:
           summary: "Webhooks that are out of retries: {{ $value }}."
           runbook: docs/runbook.md#lapsewebhooksfailed
 
+      - alert: LapseReloadFailed
+        expr: lapse_config_reload_failed == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refused its new settings, and still runs with the old ones."
+          runbook: docs/runbook.md#lapsereloadfailed
+
       - alert: LapseRequestsFailing
         expr: |
           sum by (job) (rate(lapse_http_requests_total{route=~"/v1/.*", code=~"5.."}[2m]))

@@ -208,6 +208,15 @@ tests:
       - {eval_time: 50s, exp_samples: [], expr: *firing}
       - {eval_time: 2m, exp_samples: [{labels: '{alertname="LapseWebhooksFailed"}', value: 1}], expr: *firing}
 
+  - name: a reload is refused at 1m
+    interval: 10s
+    input_series:
+      - {series: 'up{job="lapse", instance="a"}', values: 1x200}
+      - {series: 'lapse_config_reload_failed{job="lapse", instance="a"}', values: 0x5 1x30}
+    promql_expr_test:
+      - {eval_time: 90s, exp_samples: [], expr: *firing}
+      - {eval_time: 3m, exp_samples: [{labels: '{alertname="LapseReloadFailed"}', value: 1}], expr: *firing}
+
   - name: one call in ten fails
     interval: 10s
     input_series:

@@ -125,6 +125,20 @@ func (c *Client) Pay(id, paymentID string) Reply[Order] {
 	return Call[Order](c.t.Context(), c, http.MethodPost, orderPath(id)+"/pay", body)
 }
 
+// PayPart reports a payment of an amount.
+func (c *Client) PayPart(id, paymentID string, amount int64) Reply[Order] {
+	body := struct {
+		PaymentID string `json:"payment_id"`
+		Amount    int64  `json:"amount"`
+	}{paymentID, amount}
+	return Call[Order](c.t.Context(), c, http.MethodPost, orderPath(id)+"/pay", body)
+}
+
+// Confirm lifts an order's deadline.
+func (c *Client) Confirm(id string) Reply[Order] {
+	return Call[Order](c.t.Context(), c, http.MethodPost, orderPath(id)+"/confirm", nil)
+}
+
 // Resolve settles a flagged payment.
 func (c *Client) Resolve(id, paymentID, resolution string) Reply[struct{}] {
 	body := struct {

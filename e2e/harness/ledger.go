@@ -89,6 +89,8 @@ func newLedger(orders []Order, events []Event, payments []Payment) (Ledger, erro
 var transitions = map[string]struct{ from, to string }{
 	"order.created":          {"", "pending"},
 	"order.deadline_changed": {"pending", "pending"},
+	"order.confirmed":        {"pending", "pending"},
+	"payment.received":       {"pending", "pending"},
 	"order.paid":             {"pending", "paid"},
 	"order.closed":           {"pending", "closed"},
 	"order.reopened":         {"closed", "pending"},
@@ -111,6 +113,8 @@ func (r *Record) check() error {
 			return fmt.Errorf("%s took it from %q to %q", event.Type, last.Status, order.Status)
 		case order.Version <= last.Version:
 			return fmt.Errorf("%s did not raise the version", event.Type)
+		case order.Outcome() == TimedOut && !last.ConfirmedAt.IsZero():
+			return errors.New("it timed out though it was confirmed")
 		case order.Outcome() == TimedOut && order.ClosedAt.Before(last.ClosesAt):
 			return errors.New("it timed out early")
 		}
@@ -123,19 +127,36 @@ func (r *Record) check() error {
 }
 
 func (r *Record) checkPayments() error {
-	var paid, flagged, resolved int
+	var paid, flagged, resolved, parts int
+	var counted int64
 	for _, payment := range r.Payments {
+		if payment.Resolution == "accepted" || payment.Resolution == "" && (payment.Outcome == "accepted" || payment.Outcome == "partial") {
+			counted += payment.Amount
+		}
+		if payment.Outcome == "partial" {
+			if parts++; payment.Resolution == "" && payment.Flagged != (r.Order.Status == "closed") {
+				return errors.New("a part must be flagged exactly while its order is closed")
+			}
+		}
 		if payment.Outcome == "accepted" || payment.Resolution == "accepted" {
 			paid++
 		}
-		if payment.Outcome != "accepted" {
+		if payment.Outcome != "accepted" && payment.Outcome != "partial" {
 			flagged++
 		}
 		if payment.Resolution != "" {
 			resolved++
 		}
 	}
-	if paid != r.Count("order.paid") || flagged != r.Count("payment.flagged") || resolved != r.Count("payment.resolved") {
+	for _, event := range r.Events {
+		if event.Type == "payment.flagged" && event.Data.Payment.Outcome == "partial" {
+			flagged++ // once for each close
+		}
+	}
+	if counted != r.Order.AmountPaid {
+		return fmt.Errorf("its payments come to %d", counted)
+	}
+	if paid != r.Count("order.paid") || parts != r.Count("payment.received") || flagged != r.Count("payment.flagged") || resolved != r.Count("payment.resolved") {
 		return errors.New("its payments do not match its events")
 	}
 	return nil

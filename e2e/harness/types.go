@@ -10,6 +10,9 @@ type Order struct {
 	ID            string    `json:"id"`
 	Status        string    `json:"status"`
 	Amount        int64     `json:"amount"`
+	AmountPaid    int64     `json:"amount_paid"`
+	Policy        string    `json:"policy"`
+	ConfirmedAt   time.Time `json:"confirmed_at"`
 	Currency      string    `json:"currency"`
 	CreatedAt     time.Time `json:"created_at"`
 	ExpiresAt     time.Time `json:"expires_at"`
@@ -57,6 +60,8 @@ type NewOrder struct {
 	ExpiresAt string `json:"expires_at,omitempty"`
 	Grace     string `json:"grace,omitempty"`
 
+	Policy       string   `json:"policy,omitempty"`
+	PartPayments bool     `json:"part_payments,omitempty"`
 	Items        []Item   `json:"items,omitempty"`
 	RemindBefore []string `json:"remind_before,omitempty"`
 	PaymentCheck *bool    `json:"payment_check,omitempty"`
@@ -77,6 +82,8 @@ func Due(id string, timeout time.Duration) NewOrder {
 type Payment struct {
 	OrderID    string `json:"order_id"`
 	PaymentID  string `json:"payment_id"`
+	Amount     int64  `json:"amount"`
+	Flagged    bool   `json:"flagged"`
 	Outcome    string `json:"outcome"`
 	Resolution string `json:"resolution"`
 }
@@ -86,6 +93,7 @@ type Event struct {
 	ID        string    `json:"id"`
 	Type      string    `json:"type"`
 	Actor     string    `json:"actor"`
+	ActorName string    `json:"actor_name"`
 	Timestamp time.Time `json:"timestamp"`
 	Data      struct {
 		Payment  Payment `json:"payment"`
@@ -116,12 +124,22 @@ type Status struct {
 		Backlog int `json:"backlog"`
 		Failed  int `json:"failed"`
 	} `json:"deliveries"`
-	BacklogRemainingMS *int64    `json:"backlog_remaining_ms"`
-	CatchUpUntil       time.Time `json:"catch_up_until"`
-	PaymentCheck       bool      `json:"payment_check"`
-	Webhooks           bool      `json:"webhooks"`
-	LastSweepRun       time.Time `json:"last_sweep_run"`
-	ServerTime         time.Time `json:"server_time"`
+	Confirmed          int              `json:"confirmed"`
+	Endpoints          []EndpointStatus `json:"endpoints"`
+	BacklogRemainingMS *int64           `json:"backlog_remaining_ms"`
+	CatchUpUntil       time.Time        `json:"catch_up_until"`
+	PaymentCheck       bool             `json:"payment_check"`
+	Webhooks           bool             `json:"webhooks"`
+	LastSweepRun       time.Time        `json:"last_sweep_run"`
+	ServerTime         time.Time        `json:"server_time"`
+}
+
+// EndpointStatus is how one endpoint's webhooks stand.
+type EndpointStatus struct {
+	Name       string `json:"name"`
+	Configured bool   `json:"configured"`
+	Backlog    int    `json:"backlog"`
+	Failed     int    `json:"failed"`
 }
 
 // ClosedBy counts one process's timeouts by what found them.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 	"runtime"
 	"slices"
 	"syscall"
@@ -23,23 +24,29 @@ type Server struct {
 	Out, Log io.Writer
 	// Warnings are logged at start, beside those about the settings.
 	Warnings []string
+	// Reloads asks for the files that the flags name to be read again.
+	Reloads <-chan os.Signal
 }
 
 // Run serves until ctx ends, and then finishes the work in hand.
-func (s Server) Run(ctx context.Context, settings config.Settings) error {
+func (s Server) Run(ctx context.Context, flags config.Flags) error {
+	settings, err := flags.Settings()
+	if err != nil {
+		return err
+	}
 	// The port comes first, so that a start that cannot serve touches no data.
 	listener, err := listen(settings.Listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	return s.withInstance(ctx, settings, func(in *instance) error {
+	return s.withInstance(ctx, settings, flags.Settings, func(in *instance) error {
 		return in.serve(ctx, web.NewServer(in.api), listener)
 	})
 }
 
 // withInstance keeps an assembled instance open for as long as use runs.
-func (s Server) withInstance(ctx context.Context, settings config.Settings, use func(*instance) error) error {
+func (s Server) withInstance(ctx context.Context, settings config.Settings, reread func() (config.Settings, error), use func(*instance) error) error {
 	defer runtime.KeepAlive(tuneHeap())
 	in, err := assemble(ctx, settings, s.Version, newLogger(s.Log, settings))
 	if err != nil {
@@ -48,6 +55,7 @@ func (s Server) withInstance(ctx context.Context, settings config.Settings, use 
 	for _, warning := range slices.Concat(s.Warnings, settings.Warnings()) {
 		in.log.Warn(warning)
 	}
+	go in.reloadOn(ctx, s.Reloads, reread)
 	return errors.Join(use(in), in.close())
 }
 

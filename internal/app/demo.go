@@ -26,7 +26,7 @@ func (s Server) RunDemo(ctx context.Context, flags config.Flags) error {
 	}
 	defer setup.Remove()
 
-	return s.withInstance(ctx, setup.Settings, func(in *instance) error {
+	return s.withInstance(ctx, setup.Settings, setup.ReadSettings, func(in *instance) error {
 		page, err := demo.New(ctx, demo.Config{Setup: setup, Store: in.store, Queue: in.queue, Log: in.log})
 		if err != nil {
 			return unlessStopped(ctx, err)

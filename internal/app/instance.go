@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 
@@ -18,6 +19,7 @@ import (
 	"lapse/internal/payment/shop"
 	"lapse/internal/store"
 	"lapse/internal/web"
+	"lapse/internal/web/access"
 	"lapse/internal/web/checkout"
 	"lapse/internal/web/console"
 )
@@ -34,7 +36,10 @@ type instance struct {
 	orders    *order.Service
 	worker    *jobs.Worker
 	checker   *delayq.Checker
-	webhooks  *webhook.Dispatcher // nil if they are off
+	webhooks  []*webhook.Dispatcher
+	// endpoints and check are kept for a reload. check is nil if the payment check is off.
+	endpoints map[string]*webhook.Endpoint
+	check     *webhook.Endpoint
 	metrics   *metrics.Metrics
 	retention *jobs.Retention // nil if orders are kept for ever
 	api       web.Config
@@ -48,46 +53,57 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	}
 	in := &instance{settings: settings, version: version, log: log, store: db, feed: feed.New(db), metrics: metrics.New()}
 	in.feed.Log = log
-	if err := in.openQueue(settings.Redis); err != nil {
+	if err = in.openEndpoints(ctx); err == nil {
+		err = in.openQueue(settings.Redis)
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 
 	in.orders = order.NewService(order.Config{Store: db, Settings: settings.Rules, CatchUpDelay: settings.CatchupDelay, Committed: in.committed, Log: log})
 	in.worker = jobs.NewWorker(jobs.Config{
 		Orders: in.orders, Store: db, Log: log,
-		Shop: in.paymentCheck(settings.Shop), Checks: settings.Shop.CheckConcurrency, CheckBatch: settings.Shop.CheckBatch,
+		Shop: in.paymentCheck(settings.PaymentCheck), Checks: settings.PaymentCheck.Concurrency, CheckBatch: settings.PaymentCheck.Batch,
 	})
 	in.checker = delayq.NewChecker(delayq.Config{
 		Queue: in.queue, Topics: in.worker.Topics(), Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
 	})
-	if calls := settings.Shop; calls.WebhookURL != "" {
-		in.webhooks = webhook.NewDispatcher(webhook.DispatcherConfig{
-			Outbox: db, Endpoint: webhook.NewEndpoint(calls.WebhookURL, calls.Secrets, calls.WebhookConcurrency),
-			Feed: in.feed, Retries: calls.Retries, Concurrency: calls.WebhookConcurrency, Log: log,
-		})
-	}
+	keys := access.NewKeyring(settings.Keys)
 	operations := &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
 	in.metrics.Watch(operations, version)
 	admin := console.New(console.Config{
-		Orders: in.orders, Reader: db, Operations: operations, Keys: settings.Keys, Secret: db.Secret("console"),
-		Webhooks: settings.Shop.WebhookURL != "", Log: log,
+		Orders: in.orders, Reader: db, Operations: operations, Keys: keys, Secret: db.Secret("console"), Log: log,
 	})
 	in.api = web.Config{
-		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: settings.Keys, Log: log,
+		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: keys, Log: log,
 		Checkout:    checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer}),
 		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: map[string]http.Handler{"admin": admin}, Metrics: in.metrics,
 	}
 	return in, nil
 }
 
-func (in *instance) paymentCheck(calls config.Shop) jobs.Shop {
-	if calls.CheckURL == "" {
+func (in *instance) paymentCheck(settings config.PaymentCheck) jobs.Shop {
+	if settings.URL == "" {
 		return nil
 	}
-	return shop.Check{
-		Endpoint: webhook.NewEndpoint(calls.CheckURL, calls.Secrets, calls.CheckConcurrency),
-		Batched:  calls.CheckBatch > 1, Now: in.store.Now, Answered: in.metrics.ObserveCheck,
+	in.check = webhook.NewEndpoint(settings.Target, settings.Concurrency)
+	return shop.Check{Endpoint: in.check, Batched: settings.Batch > 1, Now: in.store.Now, Answered: in.metrics.ObserveCheck}
+}
+
+func (in *instance) openEndpoints(ctx context.Context) error {
+	in.endpoints = map[string]*webhook.Endpoint{}
+	for _, settings := range in.settings.Endpoints {
+		outbox, err := in.store.OpenOutbox(ctx, settings.Name)
+		if err != nil {
+			return fmt.Errorf("cannot store the endpoint %s: %w", settings.Name, err)
+		}
+		in.endpoints[settings.Name] = webhook.NewEndpoint(settings.Target, settings.Concurrency)
+		in.webhooks = append(in.webhooks, webhook.NewDispatcher(webhook.DispatcherConfig{
+			Name: settings.Name, Outbox: outbox, Endpoint: in.endpoints[settings.Name],
+			Feed: in.feed, Retries: settings.Retries, Concurrency: settings.Concurrency, Log: in.log,
+		}))
 	}
+	return nil
 }
 
 func (in *instance) openQueue(redis redisq.Config) error {

@@ -22,8 +22,8 @@ const (
 // serve runs every part until ctx ends or the server fails.
 func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
 	in.log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", in.store.String(), "queue", in.queueName,
-		"payment_check", onIfSet(in.settings.Shop.CheckURL), "webhooks", onIfSet(in.settings.Shop.WebhookURL), "version", in.version)
-	if in.settings.Keys.Empty() {
+		"payment_check", onIf(in.check != nil), "webhooks", onIf(len(in.webhooks) > 0), "version", in.version)
+	if in.api.Keys.Keyless() {
 		in.log.Info("No keys are set, so only callers on this machine are served")
 	}
 	in.start()
@@ -39,11 +39,11 @@ func (in *instance) serve(ctx context.Context, server *http.Server, listener net
 	}
 }
 
-func onIfSet(url string) string {
-	if url == "" {
-		return "off"
+func onIf(condition bool) string {
+	if condition {
+		return "on"
 	}
-	return "on"
+	return "off"
 }
 
 func (in *instance) start() {
@@ -53,8 +53,8 @@ func (in *instance) start() {
 		in.feed.Start(0)
 	}
 	in.checker.Start()
-	if in.webhooks != nil {
-		in.webhooks.Start()
+	for _, dispatcher := range in.webhooks {
+		dispatcher.Start()
 	}
 	if in.settings.Retention > 0 {
 		in.retention = jobs.StartRetention(in.store, in.settings.Retention, in.log)
@@ -67,8 +67,8 @@ func (in *instance) stop(server *http.Server) {
 	var callers sync.WaitGroup
 	// Once checkout is refused, a payment can no longer win, so closing stops too.
 	callers.Go(in.checker.StopHandling)
-	if in.webhooks != nil {
-		callers.Go(in.webhooks.Stop)
+	for _, dispatcher := range in.webhooks {
+		callers.Go(dispatcher.Stop)
 	}
 	if in.retention != nil {
 		callers.Go(in.retention.Stop)

@@ -8,7 +8,6 @@ import (
 	"strings"
 )
 
-// maxSecretFile stops a wrong path, such as a device, from being read for ever.
 const maxSecretFile = 64 << 10
 
 // checker keeps the first error, so that settings read as one table.
@@ -55,22 +54,26 @@ func secret[T any](c *checker, name, text, path, example string, parse func(stri
 }
 
 func readSecret(path string) (string, error) {
+	content, err := readAtMost(path, maxSecretFile)
+	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if err == nil && text == "" {
+		err = errors.New("the file is empty")
+	}
+	return text, err
+}
+
+// readAtMost stops a wrong path, such as a device, from being read for ever.
+func readAtMost(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxSecretFile+1))
-	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
-	switch {
-	case err != nil:
-		return "", err
-	case len(content) > maxSecretFile:
-		return "", errors.New("the file is over 64 KiB")
-	case text == "":
-		return "", errors.New("the file is empty")
+	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(content) > limit {
+		return nil, fmt.Errorf("the file is over %d KiB", limit>>10)
 	}
-	return text, nil
+	return content, err
 }
 
 // listOf makes a parser of items that commas or line breaks separate.

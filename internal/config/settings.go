@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,14 +31,15 @@ type Settings struct {
 	Check, Sweep cron.Schedule
 	CatchupDelay time.Duration
 	Retention    time.Duration // zero keeps orders for ever
-	Shop         Shop
+	Endpoints    []Endpoint
+	PaymentCheck PaymentCheck
 	CORSOrigins  []string
 	MaxStreams   int
 	LogLevel     slog.Level
 	LogJSON      bool
 }
 
-// Settings checks every flag. The error is one line about the first bad one.
+// Settings checks every flag, and reads the files that they name. The error is one line about the first bad one.
 func (f *Flags) Settings() (Settings, error) {
 	var c checker
 	settings := Settings{
@@ -48,11 +50,10 @@ func (f *Flags) Settings() (Settings, error) {
 			Prefix: value(&c, "REDIS_PREFIX", f.RedisPrefix, "lapse", parsePrefix),
 			Shards: int(optional(&c, "REDIS_SHARDS", f.RedisShards, "16", input.Between(1, redisq.MaxShards))),
 		},
-		Keys: access.Keys{
-			API:    secret(&c, "API_KEYS", f.APIKeys, f.APIKeysFile, keysExample, parseKeys),
-			Admin:  secret(&c, "ADMIN_KEYS", f.AdminKeys, f.AdminKeysFile, keysExample, parseKeys),
-			Viewer: secret(&c, "VIEWER_KEYS", f.ViewerKeys, f.ViewerKeysFile, keysExample, parseKeys),
-		},
+		Keys: access.Keys{}.
+			With(access.API, secret(&c, "API_KEYS", f.APIKeys, f.APIKeysFile, keysExample, parseKeys)...).
+			With(access.Admin, secret(&c, "ADMIN_KEYS", f.AdminKeys, f.AdminKeysFile, keysExample, parseKeys)...).
+			With(access.Viewer, secret(&c, "VIEWER_KEYS", f.ViewerKeys, f.ViewerKeysFile, keysExample, parseKeys)...),
 		Rules: order.Settings{
 			DefaultTimeout: value(&c, "DEFAULT_TIMEOUT", f.DefaultTimeout, "30m", input.ParseTimeout),
 			DefaultGrace:   value(&c, "DEFAULT_GRACE", f.DefaultGrace, "10s", parseDelay),
@@ -61,21 +62,57 @@ func (f *Flags) Settings() (Settings, error) {
 		Sweep:        value(&c, "SWEEP_SCHEDULE", f.SweepSchedule, `"@every 2s"`, delayq.ParseSchedule),
 		CatchupDelay: value(&c, "CATCHUP_DELAY", f.CatchupDelay, "2m", parseDelay),
 		Retention:    optional(&c, "RETENTION", f.Retention, "90d", input.ParseTimeout),
-		Shop:         f.shop(&c),
 		CORSOrigins:  optional(&c, "CORS_ORIGINS", f.CORSOrigins, "https://shop.example", listOf(input.ParseOrigin)),
 		MaxStreams:   int(value(&c, "MAX_STREAMS", f.MaxStreams, "10000", input.Between(1, 1_000_000))),
 		LogLevel:     value(&c, "LOG_LEVEL", f.LogLevel, "info", parseLogLevel),
 		LogJSON:      value(&c, "LOG_FORMAT", f.LogFormat, "json", input.OneOf("text", "json")) == "json",
 	}
-	settings.Rules.PaymentCheck = settings.Shop.CheckURL != ""
-	if settings.Shop.WebhookURL != "" {
-		settings.Rules.Notify = settings.Shop.Events
+	var endpoint Endpoint
+	if endpoint, settings.PaymentCheck = f.shop(&c); endpoint.URL != "" {
+		settings.Endpoints = []Endpoint{endpoint}
 	}
-	if host, _, _ := net.SplitHostPort(settings.Listen); settings.Keys.Empty() && !access.IsLoopback(host) {
+	if f.Config != "" && c.err == nil {
+		c.err = settings.addFile(f.Config, endpoint)
+	}
+	settings.Rules.PaymentCheck, settings.Rules.Audiences = settings.PaymentCheck.URL != "", audiencesOf(settings.Endpoints)
+	if host, _, _ := net.SplitHostPort(settings.Listen); len(settings.Keys) == 0 && !access.IsLoopback(host) {
 		c.fail("LISTEN", "127.0.0.1:8080", errors.New(
 			"other machines can reach this address, and there are no keys; set LAPSE_API_KEYS and LAPSE_ADMIN_KEYS (lapse keygen makes them), or stay on loopback"))
 	}
 	return settings, c.err
+}
+
+// NeedsRestart names each difference from the running settings that a reload cannot apply. None quotes a value.
+func (s Settings) NeedsRestart(running Settings) (changes []string) {
+	if s.DatabaseURL != running.DatabaseURL {
+		changes = append(changes, "LAPSE_DATABASE_URL_FILE has changed")
+	}
+	if s.Redis.URL != running.Redis.URL {
+		changes = append(changes, "LAPSE_REDIS_URL_FILE has changed")
+	}
+	for _, is := range s.Endpoints {
+		if was, found := running.Endpoint(is.Name); !found {
+			changes = append(changes, "the endpoint "+is.Name+" is new")
+		} else if !slices.Equal(was.Events, is.Events) || !slices.Equal(was.Retries, is.Retries) || was.Concurrency != is.Concurrency {
+			changes = append(changes, "the endpoint "+is.Name+" has other events, retries or concurrency")
+		}
+	}
+	for _, was := range running.Endpoints {
+		if _, found := s.Endpoint(was.Name); !found {
+			changes = append(changes, "the endpoint "+was.Name+" is gone")
+		}
+	}
+	return changes
+}
+
+// Endpoint finds one by its name.
+func (s Settings) Endpoint(name string) (Endpoint, bool) {
+	for _, endpoint := range s.Endpoints {
+		if endpoint.Name == name {
+			return endpoint, true
+		}
+	}
+	return Endpoint{}, false
 }
 
 // Address is the checked host and port.
@@ -137,12 +174,14 @@ func parsePrefix(text string) (string, error) {
 
 const keysExample = "FIRST_KEY,SECOND_KEY"
 
-var parseKeys = listOf(func(key string) (string, error) {
-	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+var parseKeys = listOf(parseKey)
+
+func parseKey(key string) (string, error) {
+	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", errors.New("a key must be printable ASCII with no spaces, to fit in a header")
 	}
 	return key, nil
-})
+}
 
 func parseLogLevel(text string) (level slog.Level, err error) {
 	if level.UnmarshalText([]byte(text)) != nil {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/web/access"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -33,7 +35,7 @@ func secretFile(t *testing.T, content string) string {
 func TestDefaults(t *testing.T) {
 	s, err := parse(t)
 	if err != nil || s.Listen != "127.0.0.1:8080" || s.DatabaseURL != "sqlite:lapse.db" || s.Redis.URL != "" ||
-		s.Redis.Prefix != "lapse" || s.Rules.DefaultTimeout != 30*time.Minute || s.Rules.DefaultGrace != 0 || !s.Keys.Empty() {
+		s.Redis.Prefix != "lapse" || s.Rules.DefaultTimeout != 30*time.Minute || s.Rules.DefaultGrace != 0 || len(s.Keys) > 0 {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }
@@ -41,8 +43,8 @@ func TestDefaults(t *testing.T) {
 func TestKeysComeFromFilesAsEditorsSaveThem(t *testing.T) {
 	for _, content := range []string{"one,two", "one\ntwo\n", "\ufeffone\r\n\r\ntwo\r\n", " one , two, "} {
 		s, err := parse(t, "--api-keys-file", secretFile(t, content), "--listen", ":8080")
-		if err != nil || !slices.Equal(s.Keys.API, []string{"one", "two"}) {
-			t.Errorf("%q gave %q, %v", content, s.Keys.API, err)
+		if err != nil || !slices.Equal(s.Keys, access.Keys{}.With(access.API, "one", "two")) {
+			t.Errorf("%q gave %v, %v", content, s.Keys, err)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"lapse/internal/notify"
 	"lapse/internal/store/database"
 )
 
@@ -26,11 +27,17 @@ func (s Settings) Warnings() (warnings []string) {
 	warnIf(s.Keys.Guessable(), "A key has under 16 characters, and could be guessed; make one with lapse keygen")
 	warnIf(os.Getenv("DATABASE_URL") != "" && database.KindOf(s.DatabaseURL) == database.SQLite,
 		"DATABASE_URL is set, but Lapse does not read it and is using SQLite; to use that database, set LAPSE_DATABASE_URL")
-	warnIf(secondURL.MatchString(s.Shop.WebhookURL),
-		"LAPSE_WEBHOOK_URL seems to hold two URLs, but is called as one; keep one, and let other receivers read /v1/events")
-	warnIf(secondURL.MatchString(s.Shop.CheckURL),
+	for _, endpoint := range s.Endpoints {
+		setting := "The url of the endpoint " + endpoint.Name
+		if endpoint.Name == notify.DefaultEndpoint {
+			setting = "LAPSE_WEBHOOK_URL"
+		}
+		warnIf(secondURL.MatchString(endpoint.URL),
+			setting+" seems to hold two URLs, but is called as one; give each receiver an endpoint in the file that LAPSE_CONFIG names")
+	}
+	warnIf(secondURL.MatchString(s.PaymentCheck.URL),
 		"LAPSE_PAYMENT_CHECK_URL seems to hold two URLs, but is called as one; keep one")
-	warnIf(s.CatchupDelay == 0 && s.Shop.CheckURL == "",
+	warnIf(s.CatchupDelay == 0 && s.PaymentCheck.URL == "",
 		"An order that is paid during an outage may close before Lapse hears of the payment; set LAPSE_CATCHUP_DELAY or LAPSE_PAYMENT_CHECK_URL")
 	return warnings
 }

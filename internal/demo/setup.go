@@ -24,6 +24,7 @@ type Setup struct {
 	Settings config.Settings
 	URL      string
 
+	flags          config.Flags
 	apiKey, secret string
 	throwaway      string // the database's directory, or empty if one was named
 }
@@ -52,22 +53,33 @@ func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
 	s = Setup{URL: "http://" + address.String(), apiKey: rand.Text(), secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))}
 	flags.WebhookURL, flags.PaymentCheckURL = s.URL+webhookPath, s.URL+checkPath
 	flags.WebhookSecrets, flags.WebhookEvents = s.secret, shop.Events
-	if s.Settings, err = flags.Settings(); err != nil {
-		return Setup{}, err
-	}
-	if database.KindOf(s.Settings.DatabaseURL) != database.SQLite {
-		return Setup{}, errors.New("--demo runs only on SQLite, as a shared database may serve real orders; unset LAPSE_DATABASE_URL")
-	}
-	if keys := &s.Settings.Keys; !keys.Empty() {
-		keys.API = append(keys.API, s.apiKey)
-	}
 	if flags.DatabaseURL == "" && flags.DatabaseURLFile == "" {
 		if s.throwaway, err = os.MkdirTemp("", "lapse-demo-"); err != nil {
 			return Setup{}, fmt.Errorf("cannot make the demo's database: %w", err)
 		}
-		s.Settings.DatabaseURL = "sqlite:" + filepath.Join(s.throwaway, "demo.db")
+		flags.DatabaseURL = "sqlite:" + filepath.Join(s.throwaway, "demo.db")
+	}
+	s.flags = flags
+	if s.Settings, err = s.ReadSettings(); err != nil {
+		s.Remove()
+		return Setup{}, err
 	}
 	return s, nil
+}
+
+// ReadSettings reads the files that the flags name, at the start and for a reload.
+func (s Setup) ReadSettings() (config.Settings, error) {
+	settings, err := s.flags.Settings()
+	switch {
+	case err != nil:
+	case database.KindOf(settings.DatabaseURL) != database.SQLite:
+		err = errors.New("--demo runs only on SQLite, as a shared database may serve real orders; unset LAPSE_DATABASE_URL")
+	case len(settings.Endpoints) > 1:
+		err = errors.New("--demo would post its orders to the endpoints in the file that LAPSE_CONFIG names; unset it")
+	case len(settings.Keys) > 0:
+		settings.Keys = settings.Keys.With(access.API, s.apiKey)
+	}
+	return settings, err
 }
 
 // Remove deletes the database, if it is a throwaway one.

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"lapse/internal/order"
 )
@@ -85,8 +86,9 @@ func readAnswer(f *Fields) (_ order.Answer, err error) {
 	switch answer.Verdict {
 	case order.VerdictPaid:
 		answer.Payment, err = Pay(f, "", order.ByChecker)
-		// A time decides nothing, so a bad one is no reason to drop the money.
-		if refusal, ok := errors.AsType[*order.Refusal](err); ok && len(refusal.Fields) == 1 && refusal.Fields[0].Field == "paid_at" {
+		// A time or a label decides nothing, so a bad one is no reason to drop the money.
+		matters := func(fault order.FieldError) bool { return fault.Field != "paid_at" && fault.Field != "provider" }
+		if refusal, ok := errors.AsType[*order.Refusal](err); ok && !slices.ContainsFunc(refusal.Fields, matters) {
 			answer.Problem, err = "Ignored "+refusal.Message, nil
 		}
 		return answer, err

@@ -11,14 +11,13 @@ var parseResolution = OneOf(order.ResolutionRefunded, order.ResolutionAccepted, 
 func Create(f *Fields, actor order.Actor) (order.Create, error) {
 	f.Require("amount", "currency")
 	command := order.Create{
-		ID:           f.ID("id"),
-		Amount:       Get(f, "amount", ParseAmount),
-		Currency:     Get(f, "currency", ParseCurrency),
-		CustomerID:   order.CustomerID(f.ID("customer_id")),
-		Expires:      f.expiry(),
-		Grace:        Optional(f, "grace", ParseDuration),
-		RemindBefore: f.reminders("remind_before"),
-		Actor:        actor,
+		ID:         f.ID("id"),
+		Amount:     Get(f, "amount", ParseAmount),
+		Currency:   Get(f, "currency", ParseCurrency),
+		CustomerID: order.CustomerID(f.ID("customer_id")),
+		Policy:     f.policy(),
+		Terms:      f.terms(),
+		Actor:      actor,
 	}
 	if items := f.items("items"); items != nil {
 		command.Items = *items
@@ -26,9 +25,7 @@ func Create(f *Fields, actor order.Actor) (order.Create, error) {
 	if metadata := f.Object("metadata"); metadata != nil {
 		command.Metadata = *metadata
 	}
-	if check := Optional(f, "payment_check", ParseBool); check != nil {
-		command.SkipPaymentCheck = !*check
-	}
+	command.PartPayments = Optional(f, "part_payments", ParseBool)
 	return command, f.Err()
 }
 
@@ -51,6 +48,7 @@ func Pay(f *Fields, id string, actor order.Actor) (order.Pay, error) {
 	command := order.Pay{
 		ID:        id,
 		PaymentID: f.ID("payment_id"),
+		Provider:  order.Provider(f.ID("provider")),
 		Amount:    Optional(f, "amount", ParseAmount),
 		Currency:  Get(f, "currency", ParseCurrency),
 		PaidAt:    f.pastTime("paid_at"),
@@ -65,12 +63,18 @@ func Cancel(f *Fields, id string, actor order.Actor) (order.Cancel, error) {
 	return command, f.Err()
 }
 
-// MoveDeadline reads a pending order's new deadline.
+// Confirm reads a request to lift an order's deadline.
+func Confirm(f *Fields, id string, actor order.Actor) (order.Confirm, error) {
+	command, err := Cancel(f, id, actor)
+	return order.Confirm(command), err
+}
+
+// MoveDeadline reads a pending order's new deadline, and any new terms.
 func MoveDeadline(f *Fields, id string, actor order.Actor) (order.MoveDeadline, error) {
-	if !f.Has("timeout") && !f.Has("expires_at") {
-		f.Fail("timeout", `is required unless expires_at is given; use a duration such as "15m"`)
+	if !f.Has("timeout") && !f.Has("expires_at") && !f.Has("policy") {
+		f.Fail("timeout", `is required unless expires_at or policy is given; use a duration such as "15m"`)
 	}
-	command := order.MoveDeadline{ID: id, Expires: f.expiry(), IfVersion: f.ifVersion(), Note: f.Text("note"), Actor: actor}
+	command := order.MoveDeadline{ID: id, Policy: f.policy(), Terms: f.terms(), IfVersion: f.ifVersion(), Note: f.Text("note"), Actor: actor}
 	return command, f.Err()
 }
 
@@ -83,8 +87,11 @@ func ExtendBy(f *Fields, id string, actor order.Actor) (order.ExtendBy, error) {
 
 // Reopen reads a closed order's new deadline.
 func Reopen(f *Fields, id string, actor order.Actor) (order.Reopen, error) {
-	command, err := MoveDeadline(f, id, actor)
-	return order.Reopen(command), err
+	if !f.Has("timeout") && !f.Has("expires_at") {
+		f.Fail("timeout", `is required unless expires_at is given; use a duration such as "15m"`)
+	}
+	command := order.Reopen{ID: id, Expires: f.expiry(), IfVersion: f.ifVersion(), Note: f.Text("note"), Actor: actor}
+	return command, f.Err()
 }
 
 // Resolve reads what was done about a flagged payment.
@@ -112,6 +119,16 @@ func Erase(f *Fields) (customer order.CustomerID, orderID string, err error) {
 	}
 	customer, orderID = order.CustomerID(f.ID("customer_id")), f.ID("order_id")
 	return customer, orderID, f.Err()
+}
+
+func (f *Fields) policy() order.PolicyName { return order.PolicyName(f.ID("policy")) }
+
+// terms reads those that a create and a new deadline share.
+func (f *Fields) terms() order.Terms {
+	return order.Terms{
+		Expires: f.expiry(), Grace: Optional(f, "grace", ParseDuration),
+		RemindBefore: f.reminders("remind_before"), PaymentCheck: Optional(f, "payment_check", ParseBool),
+	}
 }
 
 func (f *Fields) expiry() order.When {

@@ -76,8 +76,7 @@ func TestCreate(t *testing.T) {
 	}
 	want := order.Create{
 		ID: "12345678901234567890123", Amount: 12900, Currency: "CNY", CustomerID: "007",
-		Expires: order.When{At: order.TimeOf(time.Date(2030, 1, 2, 12, 0, 0, 1e6, time.UTC))},
-		Grace:   new(time.Duration), SkipPaymentCheck: true, Actor: order.ByAPI,
+		Terms: order.Terms{Expires: order.When{At: order.TimeOf(time.Date(2030, 1, 2, 12, 0, 0, 1e6, time.UTC))}, Grace: new(time.Duration), PaymentCheck: new(false)}, Actor: order.ByAPI,
 		Content: order.Content{
 			Items:    order.Items{{SKU: "7", Quantity: 1}, {SKU: "tea", Name: "绿茶", Quantity: 2, UnitAmount: new(int64)}},
 			Metadata: `{"n":1.10,"big":12345678901234567890123,"s":"茶\u0000","none":null}`,
@@ -151,7 +150,7 @@ func TestPatchTellsEmptyFromAbsent(t *testing.T) {
 		`{"amount":0,"items":[],"metadata":[]}`:        {Amount: new(int64), Items: new(order.Items), Metadata: new(order.Object)},
 		`{"metadata":{ },"if_version":3}`:              {Metadata: new(order.Object), IfVersion: 3},
 	} {
-		got, err := input.Patch(read(t, body), "", "")
+		got, err := input.Patch(read(t, body), "", order.Actor{})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" || (got.Metadata != nil && *got.Metadata != "") {
 			t.Errorf("%s: %v %s", body, err, diff)
 		}

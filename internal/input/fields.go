@@ -93,7 +93,7 @@ func (f *Fields) failUnknown() {
 	for _, m := range f.members {
 		if !f.IgnoreUnknown && !f.full() && m.present() && !slices.Contains(f.known, m.name) {
 			name := clip(m.name)
-			f.Fail(name, "is unknown; "+suggest(name, f.known))
+			f.Fail(name, "is unknown; "+Suggest(name, f.known))
 		}
 	}
 }

@@ -45,6 +45,10 @@ func (f *Fields) OrderFilter() order.OrderQuery {
 		CustomerID:  order.CustomerID(f.ID("customer_id")),
 		CreatedFrom: f.Deadline("created_from"),
 		CreatedTo:   f.Deadline("created_to"),
+		CloseReason: Get(f, "close_reason", OneOf(order.TimedOut, order.Cancelled)),
+		ClosedFrom:  f.Deadline("closed_from"),
+		ClosedTo:    f.Deadline("closed_to"),
+		Confirmed:   Optional(f, "confirmed", ParseBool),
 	}
 }
 

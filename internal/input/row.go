@@ -44,9 +44,11 @@ func (f *Fields) Members() iter.Seq2[string, jsontext.Value] {
 }
 
 // Import reads an order that was opened elsewhere.
-func Import(f *Fields) (order.Import, error) {
+func Import(f *Fields, by order.ActorName) (command order.Import, err error) {
 	f.Require("id")
-	createdAt := f.pastTime("created_at")
-	create, err := Create(f, order.ByImport)
-	return order.Import{Create: create, CreatedAt: createdAt, Status: order.Pending}, err
+	command = order.Import{
+		CreatedAt: f.pastTime("created_at"), ConfirmedAt: f.pastTime("confirmed_at"), AmountPaid: Get(f, "amount_paid", ParseAmount), Status: order.Pending,
+	}
+	command.Create, err = Create(f, order.ByImport.Named(by))
+	return command, err
 }

@@ -21,8 +21,8 @@ func clip(name string) string {
 	return name
 }
 
-// suggest tells the sender of an unknown name what would have worked.
-func suggest(name string, known []string) string {
+// Suggest tells the sender of an unknown name what would have worked.
+func Suggest(name string, known []string) string {
 	name = strings.ToLower(name)
 	best, bestEdits := "", closeEnough+1
 	for _, candidate := range known {

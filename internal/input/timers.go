@@ -42,21 +42,30 @@ func (f *Fields) checkTimerName(name string) {
 	}
 }
 
-// reminders keeps the first spelling of equal durations.
+// reminders is nil if the field is not given.
 func (f *Fields) reminders(name string) []order.Reminder {
-	var reminders []order.Reminder
-	entries, _ := f.array(name, `["15m", "5m"]`, MaxReminders, "entries")
+	entries, given := f.array(name, `["15m", "5m"]`, MaxReminders, "entries")
+	if !given {
+		return nil
+	}
+	reminders := []order.Reminder{}
 	for i, entry := range entries {
-		var reminder order.Reminder
-		var err error
-		if reminder.Label, err = entry.text(); err == nil {
-			reminder.Before, err = ParseTimeout(reminder.Label)
+		label, err := entry.text()
+		if err == nil {
+			reminders, err = AddReminder(reminders, label)
 		}
 		if err != nil {
 			f.Fail(name+"["+strconv.Itoa(i)+"]", err.Error())
-		} else if !slices.ContainsFunc(reminders, func(r order.Reminder) bool { return r.Before == reminder.Before }) {
-			reminders = append(reminders, reminder)
 		}
 	}
 	return reminders
+}
+
+// AddReminder reads one entry of remind_before. It keeps the first spelling of equal durations.
+func AddReminder(reminders []order.Reminder, label string) ([]order.Reminder, error) {
+	before, err := ParseTimeout(label)
+	if err != nil || slices.ContainsFunc(reminders, func(r order.Reminder) bool { return r.Before == before }) {
+		return reminders, err
+	}
+	return append(reminders, order.Reminder{Label: label, Before: before}), nil
 }

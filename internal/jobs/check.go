@@ -147,7 +147,7 @@ func (w *Worker) cancel(ctx context.Context, o *order.Order) (order.Decision, er
 		waiting, cancel := context.WithTimeout(ctx, buyerWait)
 		defer cancel()
 		if w.calls.Acquire(waiting, 1) != nil {
-			return order.Decision{}, order.Unconfirmed()
+			return order.Decision{}, order.MayBePaid()
 		}
 		defer w.calls.Release(1)
 	}

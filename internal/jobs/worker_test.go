@@ -90,7 +90,7 @@ func TestOnlyACancelThatNeedsTheShopWaitsForIt(t *testing.T) {
 	})
 	defer orders.Stop()
 	orders.DoAll(t.Context(), []order.Command{
-		order.Create{ID: "slow"}, order.Create{ID: "next"}, order.Create{ID: "exempt", SkipPaymentCheck: true},
+		order.Create{ID: "slow"}, order.Create{ID: "next"}, order.Create{ID: "exempt", Terms: order.Terms{PaymentCheck: new(false)}},
 		order.Create{ID: "paid"}, order.Pay{ID: "paid", PaymentID: "p"},
 	})
 	shop := stuckShop{make(chan struct{}), make(chan struct{})}
@@ -106,7 +106,7 @@ func TestOnlyACancelThatNeedsTheShopWaitsForIt(t *testing.T) {
 	<-shop.asked
 	cancel("exempt", "")
 	cancel("paid", order.CodeAlreadyPaid)
-	cancel("next", order.CodeUnconfirmed)
+	cancel("next", order.CodeMayBePaid)
 	close(shop.release)
 	slow.Wait()
 }

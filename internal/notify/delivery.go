@@ -7,6 +7,9 @@ import (
 	"lapse/internal/order"
 )
 
+// DefaultEndpoint names the endpoint that LAPSE_WEBHOOK_URL sets.
+const DefaultEndpoint = "default"
+
 // DeliveryStatus is how far a webhook has got.
 type DeliveryStatus string
 
@@ -19,9 +22,10 @@ const (
 	DeliverySkipped DeliveryStatus = "skipped"
 )
 
-// Delivery is one event's way to the shop's webhook.
+// Delivery is one event's way to one endpoint.
 type Delivery struct {
 	EventID       string          `json:"event_id"`
+	Endpoint      string          `json:"endpoint"`
 	EventType     order.EventType `json:"event_type"`
 	OrderID       string          `json:"order_id"`
 	Status        DeliveryStatus  `json:"status"`
@@ -43,22 +47,41 @@ type Attempt struct {
 
 // DeliveryQuery filters by every field that is not zero.
 type DeliveryQuery struct {
-	Status  DeliveryStatus
-	OrderID string
+	Endpoint string
+	Status   DeliveryStatus
+	OrderID  string
 	order.Paging
 }
 
 // ReadDeliveryQuery reads the query of the list of deliveries.
 func ReadDeliveryQuery(f *input.Fields) (query DeliveryQuery, err error) {
 	query.Status = input.Get(f, "status", input.OneOf(DeliveryPending, DeliveryDelivered, DeliveryFailed, DeliverySkipped))
-	query.OrderID = f.ID("order_id")
+	query.Endpoint, query.OrderID = f.ID("endpoint"), f.ID("order_id")
 	query.Paging, err = input.Paging(f)
 	return query, err
 }
 
-// DeliveryCounts is the webhook backlog, for all instances.
+// DeliveryCounts is a webhook backlog, for all instances.
 type DeliveryCounts struct {
 	Backlog         int64 `json:"backlog"`
 	OldestBacklogMS int64 `json:"oldest_backlog_ms"`
 	Failed          int64 `json:"failed"`
+}
+
+// Plus is the two backlogs as one.
+func (c DeliveryCounts) Plus(other DeliveryCounts) DeliveryCounts {
+	return DeliveryCounts{c.Backlog + other.Backlog, max(c.OldestBacklogMS, other.OldestBacklogMS), c.Failed + other.Failed}
+}
+
+// EndpointStatus is how one endpoint stands.
+type EndpointStatus struct {
+	Name string `json:"name"`
+	// Configured is false for one that this instance no longer has, but whose webhooks are still stored.
+	Configured bool `json:"configured"`
+	DeliveryCounts
+}
+
+// EndpointNotFound refuses a request about an endpoint that there is not.
+func EndpointNotFound() *order.Refusal {
+	return &order.Refusal{Code: order.CodeEndpointNotFound, Message: "There is no webhook endpoint of this name."}
 }

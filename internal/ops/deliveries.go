@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"lapse/internal/notify"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/order"
 )
 
@@ -12,28 +13,71 @@ func (o *Operations) Deliveries(ctx context.Context, query notify.DeliveryQuery)
 	return o.Store.Deliveries(ctx, query)
 }
 
-// ReplayDelivery sends one webhook again.
-func (o *Operations) ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error) {
+// ReplayDelivery sends one event again. An empty endpoint stands for all that it went to.
+func (o *Operations) ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error) {
 	defer o.wakeWebhooks()
-	return o.Store.ReplayDelivery(ctx, eventID)
+	return o.Store.ReplayDelivery(ctx, eventID, endpoint)
 }
 
-// ReplayFailedDeliveries sends every failed webhook again, and says how many.
-func (o *Operations) ReplayFailedDeliveries(ctx context.Context) (int64, error) {
+// ReplayFailedDeliveries sends every failed webhook again, and says how many. An empty endpoint stands for all.
+func (o *Operations) ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error) {
 	defer o.wakeWebhooks()
-	return o.Store.ReplayFailedDeliveries(ctx)
+	return o.Store.ReplayFailedDeliveries(ctx, endpoint)
 }
 
 func (o *Operations) wakeWebhooks() {
-	if o.Webhooks != nil {
-		o.Webhooks.Wake()
+	for _, dispatcher := range o.Webhooks {
+		dispatcher.Wake()
 	}
 }
 
-// WebhookAttempts counts this instance's calls since it started.
-func (o *Operations) WebhookAttempts() (succeeded, failed int64) {
-	if o.Webhooks == nil {
-		return 0, 0
+// Endpoints says how each endpoint's webhooks stand.
+func (o *Operations) Endpoints(ctx context.Context) ([]notify.EndpointStatus, error) {
+	configured := make([]string, len(o.Webhooks))
+	for i, dispatcher := range o.Webhooks {
+		configured[i] = dispatcher.Name()
 	}
-	return o.Webhooks.Attempts()
+	return o.Store.Endpoints(ctx, configured)
+}
+
+// TestEndpoint sends a sample, and waits for the answer.
+func (o *Operations) TestEndpoint(ctx context.Context, name string, by order.Actor) (webhook.TestResult, error) {
+	dispatcher := o.dispatcher(name)
+	if dispatcher == nil {
+		return webhook.TestResult{}, notify.EndpointNotFound()
+	}
+	return dispatcher.Test(ctx, by)
+}
+
+// DeleteEndpoint gives up the webhooks of an endpoint that has been taken out of the settings.
+func (o *Operations) DeleteEndpoint(ctx context.Context, name string) error {
+	if o.dispatcher(name) != nil {
+		return &order.Refusal{Code: order.CodeEndpointInUse, Message: "The endpoint is configured. First take it out of the settings, and restart every instance."}
+	}
+	return o.Store.DeleteEndpoint(ctx, name)
+}
+
+func (o *Operations) dispatcher(name string) *webhook.Dispatcher {
+	for _, dispatcher := range o.Webhooks {
+		if dispatcher.Name() == name {
+			return dispatcher
+		}
+	}
+	return nil
+}
+
+// Attempts counts this instance's calls to one endpoint since it started.
+type Attempts struct {
+	Endpoint          string
+	Succeeded, Failed int64
+}
+
+// WebhookAttempts has an item for each endpoint.
+func (o *Operations) WebhookAttempts() []Attempts {
+	attempts := make([]Attempts, len(o.Webhooks))
+	for i, dispatcher := range o.Webhooks {
+		attempts[i].Endpoint = dispatcher.Name()
+		attempts[i].Succeeded, attempts[i].Failed = dispatcher.Attempts()
+	}
+	return attempts
 }

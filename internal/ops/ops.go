@@ -25,8 +25,8 @@ type Operations struct {
 	Queue   delayq.Queue
 	Checker *delayq.Checker
 	Worker  *jobs.Worker
-	// Webhooks is nil if they are off.
-	Webhooks *webhook.Dispatcher
+	// Webhooks has a dispatcher for each endpoint.
+	Webhooks []*webhook.Dispatcher
 }
 
 // Ready checks only the database: without Redis, orders still close.
@@ -50,7 +50,7 @@ func (o *Operations) Status(ctx context.Context) (Status, error) {
 	status.ServerTime = o.Store.Now()
 	status.ClosedBy.Queue, status.ClosedBy.Sweep = o.Worker.Closed()
 	rules := o.Worker.Orders.Rules()
-	status.PaymentCheck, status.Webhooks = rules.PaymentCheck, o.Webhooks != nil
+	status.PaymentCheck, status.Webhooks = rules.PaymentCheck, len(o.Webhooks) > 0
 	if rules.CatchUp.Until > status.ServerTime {
 		status.CatchUpUntil = rules.CatchUp.Until
 	}
@@ -59,12 +59,15 @@ func (o *Operations) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return status, err
 	}
-	status.Pending, status.Overdue, status.Held = counts.Pending, counts.Overdue, counts.Held
+	status.Pending, status.Confirmed, status.Overdue, status.Held = counts.Pending, counts.Confirmed, counts.Overdue, counts.Held
 	status.FlaggedPayments, status.OldestOverdueMS, status.Paused = counts.Flagged, counts.OldestOverdue.Milliseconds(), counts.Paused
 	if status.BacklogMS, err = o.estimateBacklog(ctx, &status); err != nil {
 		return status, err
 	}
-	status.Deliveries, err = o.Store.DeliveryCounts(ctx)
+	status.Endpoints, err = o.Endpoints(ctx)
+	for _, endpoint := range status.Endpoints {
+		status.Deliveries = status.Deliveries.Plus(endpoint.DeliveryCounts)
+	}
 	return status, err
 }
 

@@ -9,6 +9,7 @@ import (
 // and the last runs are this instance's.
 type Status struct {
 	Pending         int64 `json:"pending"`
+	Confirmed       int64 `json:"confirmed"`
 	Overdue         int64 `json:"overdue"`
 	Held            int64 `json:"held"`
 	FlaggedPayments int64 `json:"flagged_payments"`
@@ -16,16 +17,17 @@ type Status struct {
 	// BacklogMS is how long the overdue orders will take at the recent pace. It is nil if they are not moving.
 	BacklogMS *int64 `json:"backlog_remaining_ms"`
 	// CatchUpUntil is set while this instance spares the orders that fell due in an outage.
-	CatchUpUntil   order.Time            `json:"catch_up_until"`
-	PaymentCheck   bool                  `json:"payment_check"`
-	Webhooks       bool                  `json:"webhooks"`
-	Paused         bool                  `json:"paused"`
-	Queue          QueueStatus           `json:"queue"`
-	ClosedBy       ClosedBy              `json:"closed_by"`
-	Deliveries     notify.DeliveryCounts `json:"deliveries"`
-	LastCheckerRun order.Time            `json:"last_checker_run"`
-	LastSweepRun   order.Time            `json:"last_sweep_run"`
-	ServerTime     order.Time            `json:"server_time"`
+	CatchUpUntil   order.Time              `json:"catch_up_until"`
+	PaymentCheck   bool                    `json:"payment_check"`
+	Webhooks       bool                    `json:"webhooks"`
+	Paused         bool                    `json:"paused"`
+	Queue          QueueStatus             `json:"queue"`
+	ClosedBy       ClosedBy                `json:"closed_by"`
+	Deliveries     notify.DeliveryCounts   `json:"deliveries"`
+	Endpoints      []notify.EndpointStatus `json:"endpoints"`
+	LastCheckerRun order.Time              `json:"last_checker_run"`
+	LastSweepRun   order.Time              `json:"last_sweep_run"`
+	ServerTime     order.Time              `json:"server_time"`
 }
 
 // QueueStatus describes the delay queue.

@@ -33,15 +33,6 @@ type outageWatch struct {
 	logged     rate.Sometimes
 }
 
-// Rules is the settings, with the catch-up as it now stands.
-func (s *Service) Rules() Settings {
-	rules := s.Settings
-	s.outages.mu.Lock()
-	defer s.outages.mu.Unlock()
-	rules.CatchUp = s.outages.catchUp
-	return rules
-}
-
 func (s *Service) watchForOutages() {
 	var ctx context.Context
 	if ctx, s.stopHeartbeat = context.WithCancel(context.Background()); s.CatchUpDelay == 0 {

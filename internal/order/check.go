@@ -40,6 +40,7 @@ const (
 	HeldByShop    HoldReason = "wait"
 	HeldUnclear   HoldReason = "no_clear_answer"
 	HeldOnPayment HoldReason = "payment_flagged"
+	HeldOnPart    HoldReason = "part_paid"
 )
 
 // Answer is the result of one payment check.
@@ -70,6 +71,8 @@ func (c BeginCheck) apply(d *Decision) *Refusal {
 		o.CheckLeaseUntil, o.DueAt = 0, min(o.DueAt, d.env.Now)
 	}
 	switch asks := o.Status == Pending && d.env.NeedsPaymentCheck(o); {
+	case byBuyer && o.Confirmed():
+		return d.keptFromBuyer()
 	case !asks && byBuyer:
 		return Cancel{Actor: ByBuyer}.apply(d)
 	case !asks:
@@ -86,7 +89,7 @@ func (c BeginCheck) apply(d *Decision) *Refusal {
 	if !byBuyer {
 		o.DueAt = o.CheckLeaseUntil
 	} else if !d.Ask {
-		return Unconfirmed()
+		return MayBePaid()
 	}
 	return nil
 }
@@ -129,13 +132,15 @@ func (c FinishCheck) apply(d *Decision) *Refusal {
 	if !unchanged || o.Status != Pending || d.env.Paused && c.Answer.Verdict != VerdictPaid {
 		return nil
 	}
-	switch c.Answer.Verdict {
-	case VerdictUnpaid:
+	switch verdict := c.Answer.Verdict; {
+	case verdict == VerdictUnpaid:
 		d.close(TimedOut, ByChecker, detail)
-	case VerdictWait:
+	case verdict == VerdictWait:
 		d.hold(HeldByShop, c.Answer, detail)
-	case VerdictPaid:
+	case verdict == VerdictPaid && flagged != nil:
 		d.hold(HeldOnPayment, c.Answer, detail)
+	case verdict == VerdictPaid: // The shop may know of more parts.
+		d.hold(HeldOnPart, c.Answer, detail)
 	default:
 		d.hold(HeldUnclear, c.Answer, detail)
 	}
@@ -148,17 +153,23 @@ func (d *Decision) finishCancel(unchanged bool, flagged *Refusal, detail Detail)
 		return d.require(Pending)
 	case d.Order.Status == Closed:
 		return nil
+	case d.Order.Confirmed():
+		return d.keptFromBuyer()
 	case unchanged && detail.Check == VerdictUnpaid:
 		d.close(Cancelled, ByBuyer, detail)
 		return nil
 	default:
-		return cmp.Or(flagged, Unconfirmed())
+		return cmp.Or(flagged, MayBePaid())
 	}
 }
 
-// Unconfirmed refuses a buyer's cancel for now.
-func Unconfirmed() *Refusal {
-	return &Refusal{Code: CodeUnconfirmed, Message: "It is not yet certain that the order is unpaid. Try again shortly."}
+func (d *Decision) keptFromBuyer() *Refusal {
+	return d.conflict(CodeOrderConfirmed, "The order is confirmed, so only the shop can cancel it.")
+}
+
+// MayBePaid refuses a buyer's cancel for now.
+func MayBePaid() *Refusal {
+	return &Refusal{Code: CodeMayBePaid, Message: "It is not yet certain that the order is unpaid. Try again shortly."}
 }
 
 // hold keeps the order open and sets the next check. Only the start of a hold

@@ -43,7 +43,7 @@ func TestOnlyTheCheckClosesAnOrderThatNeedsOne(t *testing.T) {
 	}
 
 	optedOut := tea()
-	optedOut.SkipPaymentCheck = true
+	optedOut.PaymentCheck = new(false)
 	s = newStory(t, optedOut)
 	s.env.PaymentCheck = true
 	s.wait(time.Minute)
@@ -67,7 +67,7 @@ func TestAHoldIsToldOnceAndBacksOff(t *testing.T) {
 	if o.Held != (Hold{since, HeldByShop, s.env.Now + 30_000}) {
 		t.Errorf("held as %+v", o.Held)
 	}
-	if o = s.accept(MoveDeadline{Expires: When{After: time.Second}}, OrderDeadlineChanged).Order; o.Held.Active() {
+	if o = s.accept(MoveDeadline{Terms: Terms{Expires: When{After: time.Second}}}, OrderDeadlineChanged).Order; o.Held.Active() {
 		t.Error("a new deadline left the hold")
 	}
 	s.wait(time.Second)
@@ -87,7 +87,7 @@ func TestPaidWithTheWrongAmountHolds(t *testing.T) {
 func TestAStaleVerdictDoesNoHarmButPaidCounts(t *testing.T) {
 	soon := When{After: time.Millisecond}
 	for name, meanwhile := range map[string]func(s *story){
-		"extended": func(s *story) { s.accept(MoveDeadline{Expires: soon}, OrderDeadlineChanged) },
+		"extended": func(s *story) { s.accept(MoveDeadline{Terms: Terms{Expires: soon}}, OrderDeadlineChanged) },
 		"patched":  func(s *story) { s.accept(Patch{Metadata: new(Object(`{"a":1}`))}, OrderUpdated) },
 		"paused":   func(s *story) { s.env.Paused = true },
 		"reopened": func(s *story) { s.accept(Cancel{}, OrderClosed); s.accept(Reopen{Expires: soon}, OrderReopened) },
@@ -117,8 +117,8 @@ func TestBuyerCancelAsksFirst(t *testing.T) {
 	s := newStory(t, tea())
 	s.env.PaymentCheck, s.env.Paused = true, true
 	answer := s.ask(TriggerBuyerCancel)
-	s.expect(BeginCheck{Trigger: TriggerBuyerCancel}, CodeUnconfirmed)
-	if o := s.expect(answer(unclear), CodeUnconfirmed).Order; o.Held.Active() || o.DueAt != o.ClosesAt {
+	s.expect(BeginCheck{Trigger: TriggerBuyerCancel}, CodeMayBePaid)
+	if o := s.expect(answer(unclear), CodeMayBePaid).Order; o.Held.Active() || o.DueAt != o.ClosesAt {
 		t.Errorf("an unclear answer left %+v", o)
 	}
 	open := s.state
@@ -144,7 +144,7 @@ func TestOnlyItsHolderRenewsACheckLease(t *testing.T) {
 	if !renewed.Ask || renewed.Order.CheckLeaseUntil != s.env.Now.Add(checkLeaseLength) {
 		t.Errorf("renewed as %+v", renewed.Order)
 	}
-	s.accept(MoveDeadline{Expires: When{After: time.Hour}}, OrderDeadlineChanged)
+	s.accept(MoveDeadline{Terms: Terms{Expires: When{After: time.Hour}}}, OrderDeadlineChanged)
 	if s.accept(BeginCheck{Trigger: TriggerTimeout, Renews: renewed.Order.CheckLeaseUntil}).Ask {
 		t.Error("the shop is asked about an order that has more time now")
 	}

@@ -80,4 +80,7 @@ func (d *Decision) close(reason CloseReason, actor Actor, detail Detail) {
 	detail.PreviousStatus = d.enter(Closed)
 	d.Order.ClosedAt, d.Order.CloseReason = d.env.Now, reason
 	d.change(OrderClosed, actor, detail)
+	for _, part := range d.flagParts(true) {
+		d.emit(PaymentFlagged, actor, Detail{Payment: &part})
+	}
 }

@@ -1,10 +1,8 @@
 package order
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"time"
 
 	"github.com/google/uuid"
 )
@@ -16,11 +14,9 @@ type Create struct {
 	Currency   string
 	CustomerID CustomerID
 	Content
-	Expires          When           // zero for the default timeout
-	Grace            *time.Duration // nil for the default
-	RemindBefore     []Reminder     // no two with the same Before
-	SkipPaymentCheck bool
-	Actor            Actor
+	Policy PolicyName
+	Terms
+	Actor Actor
 }
 
 // NewID makes an id for an order that came without one. The same idempotency
@@ -45,28 +41,23 @@ func (c Create) apply(d *Decision) *Refusal {
 		return nil
 	}
 
-	expiresAt := c.expiresAt(d.env.Now, d.env.Settings)
-	if refusal := requireFuture(expiresAt, d.env.Now); refusal != nil {
-		return refusal
+	terms, refusal := d.env.complete(c.Terms, c.Policy)
+	if refusal == nil {
+		refusal = requireFuture(terms.Expires.from(d.env.Now), d.env.Now)
 	}
-	c.open(d, d.env.Now, expiresAt)
-	return nil
+	if refusal == nil {
+		c.open(d, d.env.Now, terms)
+	}
+	return refusal
 }
 
-func (c Create) expiresAt(createdAt Time, settings Settings) Time {
-	return cmp.Or(c.Expires, When{After: settings.DefaultTimeout}).from(createdAt)
-}
-
-func (c Create) open(d *Decision, createdAt, expiresAt Time) {
+func (c Create) open(d *Decision, createdAt Time, terms Terms) {
 	d.Order = Order{
 		ID: c.ID, Status: Pending, Amount: c.Amount, Currency: c.Currency, CustomerID: c.CustomerID,
-		CreatedAt: createdAt, Fingerprint: c.fingerprint(), PaymentCheck: !c.SkipPaymentCheck,
-	}
-	for _, reminder := range c.RemindBefore {
-		d.Timers = append(d.Timers, Timer{OrderID: c.ID, Kind: KindReminder, Name: reminder.Label, Offset: reminder.Before})
+		Policy: c.Policy, CreatedAt: createdAt, Fingerprint: c.fingerprint(),
 	}
 	d.setContent(c.Content)
-	d.setDeadline(expiresAt, valueOr(c.Grace, d.env.DefaultGrace))
+	d.setTerms(terms, createdAt)
 	d.change(OrderCreated, c.Actor, Detail{})
 }
 

@@ -1,11 +1,16 @@
 package order
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
-// MoveDeadline lengthens or shortens a pending order, and clears a hold.
+// MoveDeadline lengthens or shortens a pending order. It clears a hold, and undoes a [Confirm].
+// With a Policy, the order takes the terms that a new order would get. Without one, it keeps those that are not given.
 type MoveDeadline struct {
-	ID        string
-	Expires   When
+	ID     string
+	Policy PolicyName
+	Terms
 	IfVersion int64
 	Note      string
 	Actor     Actor
@@ -13,18 +18,25 @@ type MoveDeadline struct {
 
 func (c MoveDeadline) orderID() string { return c.ID }
 
-func (c MoveDeadline) apply(d *Decision) *Refusal {
-	if refusal := d.requireVersion(c.IfVersion); refusal != nil {
+func (c MoveDeadline) apply(d *Decision) (refusal *Refusal) {
+	if refusal := cmp.Or(d.requireVersion(c.IfVersion), d.require(Pending)); refusal != nil {
 		return refusal
 	}
-	if refusal := d.require(Pending); refusal != nil {
-		return refusal
+	terms, policy := c.Terms, cmp.Or(c.Policy, d.Order.Policy)
+	if c.Policy != "" {
+		if terms, refusal = d.env.complete(terms, policy); refusal != nil {
+			return refusal
+		}
 	}
-	expiresAt := c.Expires.from(d.env.Now)
-	if expiresAt == d.Order.ExpiresAt && !d.Order.Held.Active() {
+	if policy == d.Order.Policy && d.hasTerms(terms) && !d.Order.Held.Active() {
 		return nil
 	}
-	return d.restart(expiresAt, OrderDeadlineChanged, c.Actor, Detail{Note: c.Note})
+	if refusal := d.restart(terms); refusal != nil {
+		return refusal
+	}
+	d.Order.Policy = policy
+	d.change(OrderDeadlineChanged, c.Actor, Detail{Note: c.Note})
+	return nil
 }
 
 // ExtendBy adds to the time that a pending order has left, which is none if its
@@ -41,10 +53,10 @@ func (c ExtendBy) orderID() string { return c.ID }
 
 func (c ExtendBy) apply(d *Decision) *Refusal {
 	expires := When{At: max(d.Order.ExpiresAt, d.env.Now).Add(c.By)}
-	return MoveDeadline{Expires: expires, IfVersion: c.IfVersion, Note: c.Note, Actor: c.Actor}.apply(d)
+	return MoveDeadline{Terms: Terms{Expires: expires}, IfVersion: c.IfVersion, Note: c.Note, Actor: c.Actor}.apply(d)
 }
 
-// Extend gives a pending order more time if it expires before ExpiringBefore.
+// Extend gives an order that counts down more time if it expires before ExpiringBefore.
 // It never shortens one, and passes over all others without a refusal.
 type Extend struct {
 	ID             string
@@ -59,16 +71,16 @@ func (c Extend) orderID() string { return c.ID }
 func (Extend) reads() Parts { return WithTimers }
 
 func (c Extend) apply(d *Decision) *Refusal {
-	if d.Order.Status != Pending || d.Order.ExpiresAt >= c.cutoff() {
+	if !d.Order.CountsDown() || d.Order.ExpiresAt >= c.cutoff() {
 		return nil
 	}
-	return d.restart(c.ExpiresAt, OrderDeadlineChanged, c.Actor, Detail{Note: c.Note})
+	return MoveDeadline{Terms: Terms{Expires: When{At: c.ExpiresAt}}, Note: c.Note, Actor: c.Actor}.apply(d)
 }
 
 // cutoff is the earliest deadline that Extend leaves alone.
 func (c Extend) cutoff() Time { return min(c.ExpiringBefore, c.ExpiresAt) }
 
-// Reopen makes a closed order pending again.
+// Reopen makes a closed order pending again. Its parts that nobody has resolved count again.
 type Reopen struct {
 	ID        string
 	Expires   When
@@ -80,32 +92,50 @@ type Reopen struct {
 func (c Reopen) orderID() string { return c.ID }
 
 func (c Reopen) apply(d *Decision) *Refusal {
-	if refusal := d.requireVersion(c.IfVersion); refusal != nil {
+	if refusal := cmp.Or(d.requireVersion(c.IfVersion), d.require(Closed)); refusal != nil {
 		return refusal
 	}
-	if refusal := d.require(Closed); refusal != nil {
+	if refusal := d.restart(Terms{Expires: c.Expires}); refusal != nil {
 		return refusal
 	}
-	return d.restart(c.Expires.from(d.env.Now), OrderReopened, c.Actor, Detail{PreviousStatus: Closed, Note: c.Note})
-}
-
-// restart starts the countdown afresh, with the grace that the order had.
-func (d *Decision) restart(expiresAt Time, kind EventType, actor Actor, detail Detail) *Refusal {
-	if refusal := requireFuture(expiresAt, d.env.Now); refusal != nil {
-		return refusal
-	}
-	d.enter(Pending)
-	d.setDeadline(expiresAt, d.Order.Grace())
-	d.change(kind, actor, detail)
+	d.flagParts(false)
+	d.change(OrderReopened, c.Actor, Detail{PreviousStatus: Closed, Note: c.Note})
 	return nil
 }
 
-func (d *Decision) setDeadline(expiresAt Time, grace time.Duration) {
-	o := &d.Order
-	o.ExpiresAt = expiresAt
-	o.ClosesAt = expiresAt.Add(grace)
-	o.DueAt = o.ClosesAt
-	d.followDeadline()
+// Confirm lifts a pending order's deadline, as for cash on delivery. The order
+// can then be paid or cancelled by the shop, and nothing else ends it.
+type Confirm struct {
+	ID        string
+	IfVersion int64
+	Note      string
+	Actor     Actor
+}
+
+func (c Confirm) orderID() string { return c.ID }
+
+func (c Confirm) apply(d *Decision) *Refusal {
+	refusal := cmp.Or(d.requireVersion(c.IfVersion), d.require(Pending))
+	if refusal == nil && !d.Order.Confirmed() {
+		c.confirm(d, d.env.Now)
+	}
+	return refusal
+}
+
+func (c Confirm) confirm(d *Decision, at Time) {
+	d.enter(Pending)
+	d.Order.ConfirmedAt = at
+	d.change(OrderConfirmed, c.Actor, Detail{Note: c.Note})
+}
+
+// restart starts the countdown afresh.
+func (d *Decision) restart(terms Terms) *Refusal {
+	if refusal := requireFuture(terms.Expires.from(d.env.Now), d.env.Now); refusal != nil {
+		return refusal
+	}
+	d.enter(Pending)
+	d.setTerms(terms, d.env.Now)
+	return nil
 }
 
 func requireFuture(expiresAt, now Time) *Refusal {

@@ -16,13 +16,17 @@ const (
 	CodeOrderClosed       Code = "order_closed"
 	CodeAlreadyPaid       Code = "already_paid"
 	CodeAmountMismatch    Code = "amount_mismatch"
+	CodeAmountBelowPaid   Code = "amount_below_paid"
+	CodeOrderConfirmed    Code = "order_confirmed"
 	CodeVersionConflict   Code = "version_conflict"
 	CodePaymentNotFound   Code = "payment_not_found"
 	CodePaymentNotFlagged Code = "payment_not_flagged"
 	CodeAlreadyResolved   Code = "already_resolved"
 	CodeTooManyTimers     Code = "too_many_timers"
-	CodeUnconfirmed       Code = "payment_unconfirmed" // transient: worth a retry
+	CodeMayBePaid         Code = "payment_unconfirmed" // transient: worth a retry
 	CodeDeliveryNotFound  Code = "delivery_not_found"
+	CodeEndpointNotFound  Code = "endpoint_not_found"
+	CodeEndpointInUse     Code = "endpoint_in_use"
 	CodeCursorExpired     Code = "cursor_expired"
 )
 

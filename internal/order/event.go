@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -16,9 +17,11 @@ const (
 	OrderClosed          EventType = "order.closed"
 	OrderDeadlineChanged EventType = "order.deadline_changed"
 	OrderReopened        EventType = "order.reopened"
+	OrderConfirmed       EventType = "order.confirmed"
 	OrderHeld            EventType = "order.held"
 	OrderReminder        EventType = "order.reminder"
 	OrderTimer           EventType = "order.timer"
+	PaymentReceived      EventType = "payment.received"
 	PaymentFlagged       EventType = "payment.flagged"
 	PaymentResolved      EventType = "payment.resolved"
 )
@@ -27,20 +30,9 @@ const (
 func EventTypes() []EventType {
 	return []EventType{
 		OrderCreated, OrderUpdated, OrderPaid, OrderClosed, OrderDeadlineChanged, OrderReopened,
-		OrderHeld, OrderReminder, OrderTimer, PaymentFlagged, PaymentResolved,
+		OrderConfirmed, OrderHeld, OrderReminder, OrderTimer, PaymentReceived, PaymentFlagged, PaymentResolved,
 	}
 }
-
-// Actor is who caused a change.
-type Actor string
-
-const (
-	ByAPI     Actor = "api"
-	ByAdmin   Actor = "admin"
-	ByBuyer   Actor = "buyer"
-	ByChecker Actor = "checker"
-	ByImport  Actor = "import"
-)
 
 // Event records one change, with the order as it was just after it.
 type Event struct {
@@ -52,8 +44,19 @@ type Event struct {
 	Actor    Actor
 	Order    Order
 	Detail
-	// Notify is true if the event is to go out as a webhook.
-	Notify bool
+	Audience Audience
+}
+
+// Audience is the webhook endpoints that an event goes to. It is text, with a comma on each
+// side of each name, so that it can be compared and stored. It is empty for none.
+type Audience string
+
+// With adds an endpoint.
+func (a Audience) With(endpoint string) Audience { return cmp.Or(a, ",") + Audience(endpoint) + "," }
+
+// Includes reports whether the event goes to an endpoint.
+func (a Audience) Includes(endpoint string) bool {
+	return strings.Contains(string(a), ","+endpoint+",")
 }
 
 // Detail is what an event says besides the order.
@@ -96,7 +99,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		ID        string    `json:"id"`
 		Type      EventType `json:"type"`
 		Timestamp Time      `json:"timestamp"`
-		Actor     Actor     `json:"actor"`
-		Data      data      `json:"data"`
+		Actor
+		Data data `json:"data"`
 	}{e.ID(), e.Type, e.At, e.Actor, data{e.Order, e.Detail}})
 }

@@ -26,7 +26,7 @@ func (c Create) fingerprint() int64 {
 	number(int64(c.Expires.At))
 	number(int64(c.Expires.After))
 	number(int64(valueOr(c.Grace, -1)))
-	word(strconv.FormatBool(c.SkipPaymentCheck))
+	word(strconv.FormatBool(!valueOr(c.PaymentCheck, true)))
 	text(string(c.Metadata.canonical()))
 	for _, item := range c.Items {
 		word("item")
@@ -39,6 +39,17 @@ func (c Create) fingerprint() int64 {
 	for _, reminder := range slices.SortedFunc(slices.Values(c.RemindBefore), byLead) {
 		word("remind")
 		number(int64(reminder.Before))
+	}
+	if valueOr(c.PartPayments, false) {
+		word("parts")
+	}
+	if c.Policy != "" {
+		word("policy")
+		text(string(c.Policy))
+		// Against a policy, even the usual value of a field makes a difference.
+		for _, given := range []bool{c.RemindBefore != nil, c.PaymentCheck != nil, c.PartPayments != nil} {
+			word(strconv.FormatBool(given))
+		}
 	}
 	sum := sha256.Sum256(request)
 	return int64(binary.BigEndian.Uint64(sum[:]))

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -9,12 +10,18 @@ import (
 // order that it also created over the API.
 const creationLag = time.Minute
 
+// ImportedPart is the id of the payment that stands for all that was paid before an import.
+const ImportedPart = "imported"
+
 // Import takes over an order that was opened elsewhere. Unlike [Create], it
 // allows a past deadline and sends the shop no webhook.
 type Import struct {
 	Create
 	// CreatedAt is when the timeout began; zero for now.
-	CreatedAt Time
+	CreatedAt   Time
+	ConfirmedAt Time
+	// AmountPaid becomes one part, with the id [ImportedPart].
+	AmountPaid int64
 	// Status is what the file says. Only a pending order is ever created.
 	Status Status
 	// Evidence is what shows any other status, such as `status is "shipped"`.
@@ -23,14 +30,18 @@ type Import struct {
 
 // Digest is equal for two imports that ask for the same.
 func (c Import) Digest() uint64 {
-	return uint64(c.fingerprint()) + 31*uint64(c.CreatedAt) + uint64(slices.Index([]Status{Pending, Paid, Closed}, c.Status))
+	digest := c.fingerprint()
+	for _, n := range []int64{int64(c.CreatedAt), int64(c.ConfirmedAt), c.AmountPaid, int64(slices.Index([]Status{Pending, Paid, Closed}, c.Status))} {
+		digest = digest*1_000_003 + n
+	}
+	return uint64(digest)
 }
 
 func (c Import) apply(d *Decision) *Refusal {
 	if d.Exists() {
 		return c.compare(d)
 	}
-	createdAt := d.env.Now
+	terms, unknownPolicy := d.env.complete(c.Terms, c.Policy)
 	switch {
 	case c.Status != Pending:
 		return &Refusal{Code: CodeInvalidRequest, Message: c.Evidence + ", and only unpaid, open orders are imported; leave this row out"}
@@ -38,11 +49,21 @@ func (c Import) apply(d *Decision) *Refusal {
 		return Invalid("created_at", "is in the future, so check the time zone; the server's time is "+d.env.Now.String())
 	case c.Expires.At != 0 && c.Expires.At < c.CreatedAt:
 		return Invalid("expires_at", "is before created_at")
-	case c.CreatedAt != 0:
-		createdAt = c.CreatedAt
+	case unknownPolicy != nil:
+		return unknownPolicy
+	case c.AmountPaid > 0 && (c.AmountPaid >= c.Amount || !valueOr(terms.PartPayments, false)):
+		return Invalid("amount_paid", "must be 0, unless the order takes part payments and has a balance left")
 	}
-	c.open(d, createdAt, c.expiresAt(createdAt, d.env.Settings))
-	d.Events[0].Notify = false
+	c.open(d, cmp.Or(c.CreatedAt, d.env.Now), terms)
+	if c.AmountPaid > 0 {
+		_ = d.pay(Pay{PaymentID: ImportedPart, Amount: &c.AmountPaid, Actor: c.Actor}, Detail{}) // It fits, as checked above.
+	}
+	if c.ConfirmedAt != 0 {
+		Confirm{Actor: c.Actor}.confirm(d, c.ConfirmedAt)
+	}
+	for i := range d.Events {
+		d.Events[i].Audience = ""
+	}
 	return nil
 }
 
@@ -54,6 +75,10 @@ func (c Import) compare(d *Decision) *Refusal {
 		return d.conflict(CodeOrderExists, c.Evidence+", but here the order is "+string(o.Status)+"; report its payment")
 	case c.Status != Pending && o.Status == Pending:
 		return d.conflict(CodeOrderExists, c.Evidence+", but here the order is pending; report its payment or cancel it")
+	case o.Status == Pending && c.AmountPaid > o.AmountPaid:
+		return d.conflict(CodeOrderExists, "the row has more paid than the order here; report its parts")
+	case o.CountsDown() && c.ConfirmedAt != 0:
+		return d.conflict(CodeOrderExists, "the row is confirmed, but the order here is not; confirm it")
 	case o.Fingerprint == c.fingerprint() && (c.Expires.At != 0 || c.CreatedAt == 0 || near(c.CreatedAt, o.CreatedAt)):
 		return nil
 	}
@@ -66,9 +91,7 @@ func (c Import) compare(d *Decision) *Refusal {
 // difference names a field that the row gives and the order does not match.
 func (c Import) difference(d *Decision) string {
 	o := &d.Order
-	unscheduled := func(r Reminder) bool {
-		return !slices.ContainsFunc(d.Timers, func(t Timer) bool { return t.Kind == KindReminder && t.Offset == r.Before })
-	}
+	unscheduled := func(r Reminder) bool { return !d.reminders()[r.Before] }
 	switch {
 	case c.Amount != o.Amount:
 		return "amount"
@@ -84,8 +107,12 @@ func (c Import) difference(d *Decision) string {
 		return "deadline, which is " + o.ExpiresAt.String()
 	case c.Grace != nil && *c.Grace != o.Grace():
 		return "grace"
-	case c.SkipPaymentCheck && o.PaymentCheck:
+	case !valueOr(c.PaymentCheck, true) && o.PaymentCheck:
 		return "payment_check"
+	case c.Policy != "" && c.Policy != o.Policy:
+		return "policy"
+	case valueOr(c.PartPayments, o.PartPayments) != o.PartPayments:
+		return "part_payments"
 	case slices.ContainsFunc(c.RemindBefore, unscheduled):
 		return "remind_before"
 	}
@@ -94,7 +121,8 @@ func (c Import) difference(d *Decision) string {
 
 func (c Import) sameDeadline(o *Order, settings Settings) bool {
 	if c.Expires.At == 0 && c.CreatedAt != 0 {
-		return near(c.expiresAt(c.CreatedAt, settings), o.ExpiresAt)
+		terms, refusal := settings.complete(c.Terms, c.Policy)
+		return refusal == nil && near(terms.Expires.from(c.CreatedAt), o.ExpiresAt)
 	}
 	return c.Expires == When{} || c.Expires.from(o.CreatedAt) == o.ExpiresAt
 }

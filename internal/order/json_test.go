@@ -7,9 +7,9 @@ import (
 
 func TestOrderJSON(t *testing.T) {
 	got, err := json.Marshal(newStory(t, tea()).state.Order)
-	want := `{"id":"A","status":"pending","amount":100,"currency":"EUR","customer_id":null,"items":[],"metadata":{},` +
+	want := `{"id":"A","status":"pending","amount":100,"amount_paid":0,"currency":"EUR","customer_id":null,"items":[],"metadata":{},"policy":null,"part_payments":false,` +
 		`"created_at":"2027-01-15T08:00:00.000Z","expires_at":"2027-01-15T08:01:00.000Z","closes_at":"2027-01-15T08:01:00.000Z",` +
-		`"paid_at":null,"closed_at":null,"close_reason":null,"held":null,"version":1}`
+		`"confirmed_at":null,"paid_at":null,"closed_at":null,"close_reason":null,"held":null,"version":1}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

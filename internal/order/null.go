@@ -11,12 +11,19 @@ func (s Status) MarshalJSON() ([]byte, error)      { return stringOrNull(string(
 func (r CloseReason) MarshalJSON() ([]byte, error) { return stringOrNull(string(r)) }
 func (c CustomerID) MarshalJSON() ([]byte, error)  { return stringOrNull(string(c)) }
 func (r Resolution) MarshalJSON() ([]byte, error)  { return stringOrNull(string(r)) }
+func (p PolicyName) MarshalJSON() ([]byte, error)  { return stringOrNull(string(p)) }
+func (p Provider) MarshalJSON() ([]byte, error)    { return stringOrNull(string(p)) }
+func (n ActorName) MarshalJSON() ([]byte, error)   { return stringOrNull(string(n)) }
 
 func (s Status) Value() (driver.Value, error)      { return valueOrNull(string(s)) }
 func (r CloseReason) Value() (driver.Value, error) { return valueOrNull(string(r)) }
 func (c CustomerID) Value() (driver.Value, error)  { return valueOrNull(string(c)) }
 func (r Resolution) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
 func (r HoldReason) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
+func (p PolicyName) Value() (driver.Value, error)  { return valueOrNull(string(p)) }
+func (p Provider) Value() (driver.Value, error)    { return valueOrNull(string(p)) }
+func (n ActorName) Value() (driver.Value, error)   { return valueOrNull(string(n)) }
+func (a Audience) Value() (driver.Value, error)    { return valueOrNull(string(a)) }
 func (o Object) Value() (driver.Value, error)      { return valueOrNull(string(o)) }
 func (p Payload) Value() (driver.Value, error)     { return valueOrNull(string(p)) }
 func (t Time) Value() (driver.Value, error)        { return valueOrNull(int64(t)) }

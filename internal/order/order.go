@@ -34,27 +34,32 @@ type CustomerID string
 // events show its JSON form, and each field is a column of the table "orders".
 // An event keeps a copy of every column that is not tagged event:"-".
 type Order struct {
-	ID          string     `json:"id" event:"-"`
-	Status      Status     `json:"status"`
-	Amount      int64      `json:"amount"`
-	Currency    string     `json:"currency" event:"-"`
-	CustomerID  CustomerID `json:"customer_id" event:"-"`
-	Content     `gorm:"-"`
-	CreatedAt   Time        `json:"created_at" event:"-" gorm:"autoCreateTime:false"`
-	ExpiresAt   Time        `json:"expires_at"`
-	ClosesAt    Time        `json:"closes_at"`
-	PaidAt      Time        `json:"paid_at"`
-	ClosedAt    Time        `json:"closed_at"`
-	CloseReason CloseReason `json:"close_reason"`
-	Held        Hold        `json:"held" gorm:"embedded"`
-	Version     int64       `json:"version"`
+	ID     string `json:"id" event:"-"`
+	Status Status `json:"status"`
+	Amount int64  `json:"amount"`
+	// AmountPaid is the money that counts towards Amount. Parts stay in it until they are refunded or dismissed.
+	AmountPaid   int64      `json:"amount_paid"`
+	Currency     string     `json:"currency" event:"-"`
+	CustomerID   CustomerID `json:"customer_id" event:"-"`
+	Content      `gorm:"-"`
+	Policy       PolicyName  `json:"policy"`
+	PartPayments bool        `json:"part_payments"`
+	CreatedAt    Time        `json:"created_at" event:"-" gorm:"autoCreateTime:false"`
+	ExpiresAt    Time        `json:"expires_at"`
+	ClosesAt     Time        `json:"closes_at"`
+	ConfirmedAt  Time        `json:"confirmed_at"`
+	PaidAt       Time        `json:"paid_at"`
+	ClosedAt     Time        `json:"closed_at"`
+	CloseReason  CloseReason `json:"close_reason"`
+	Held         Hold        `json:"held" gorm:"embedded"`
+	Version      int64       `json:"version"`
 
 	// Revision is the Version that last wrote Content, or 0 if none has.
 	Revision int64 `json:"-"`
 	// Fingerprint identifies the request that created the order.
 	Fingerprint int64 `json:"-" event:"-"`
 	// DueAt is when Lapse next has to look at a pending order: ClosesAt, unless
-	// a payment check or a failure has put it off.
+	// a payment check or a failure has put it off. It is zero for a confirmed order.
 	DueAt Time `json:"-" event:"-"`
 	// UpdatedAt is the time of the order's latest event.
 	UpdatedAt Time `json:"-" event:"-" gorm:"autoUpdateTime:false"`
@@ -69,12 +74,18 @@ type Order struct {
 // Grace is how long after ExpiresAt the order closes.
 func (o *Order) Grace() time.Duration { return o.ClosesAt.Sub(o.ExpiresAt) }
 
+// Confirmed reports whether the order waits for its payment with no deadline.
+func (o *Order) Confirmed() bool { return o.Status == Pending && o.ConfirmedAt != 0 }
+
+// CountsDown reports whether the order will close unless it is paid.
+func (o *Order) CountsDown() bool { return o.Status == Pending && o.ConfirmedAt == 0 }
+
 // Payable reports whether the buyer should still be offered the payment.
-func (o *Order) Payable(now Time) bool { return o.Status == Pending && now < o.ExpiresAt }
+func (o *Order) Payable(now Time) bool { return o.Confirmed() || o.CountsDown() && now < o.ExpiresAt }
 
 // Overdue reports whether the order should have closed by now, and is not held.
 func (o *Order) Overdue(now Time) bool {
-	return o.Status == Pending && !o.Held.Active() && o.ClosesAt <= now
+	return o.CountsDown() && !o.Held.Active() && o.ClosesAt <= now
 }
 
 // Content is the bulky part of an order. It is stored apart, so closing an

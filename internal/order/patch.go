@@ -1,8 +1,12 @@
 package order
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Patch replaces the fields that are not nil. It never moves the deadline.
+// If the parts that were paid make up the new amount, the order becomes paid.
 type Patch struct {
 	ID        string
 	Amount    *int64
@@ -24,10 +28,17 @@ func (c Patch) apply(d *Decision) *Refusal {
 		}
 	}
 	amount := valueOr(c.Amount, d.Order.Amount)
+	if d.Order.HasOpenParts() && amount < d.Order.AmountPaid {
+		return d.conflict(CodeAmountBelowPaid, fmt.Sprintf("The amount cannot be less than the %d already paid.", d.Order.AmountPaid))
+	}
 	content := Content{Items: valueOr(c.Items, d.Order.Items), Metadata: valueOr(c.Metadata, d.Order.Metadata)}
 	if d.setContent(content) || amount != d.Order.Amount {
 		d.Order.Amount = amount
 		d.change(OrderUpdated, c.Actor, Detail{})
+	}
+	if d.Order.HasOpenParts() && d.Order.Balance() == 0 {
+		parts := d.openParts()
+		d.markPaid(c.Actor, Detail{Payment: &parts[len(parts)-1]})
 	}
 	return nil
 }

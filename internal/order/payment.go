@@ -11,42 +11,43 @@ type Outcome string
 
 const (
 	OutcomeAccepted  Outcome = "accepted"
+	OutcomePartial   Outcome = "partial"
 	OutcomeLate      Outcome = "late"
 	OutcomeDuplicate Outcome = "duplicate"
 	OutcomeMismatch  Outcome = "mismatch"
 )
 
-// Resolution is what a person or the shop did about a flagged payment.
-type Resolution string
-
-const (
-	ResolutionRefunded  Resolution = "refunded"
-	ResolutionAccepted  Resolution = "accepted"
-	ResolutionDismissed Resolution = "dismissed"
-)
+// Provider says who took a payment. It is empty if the shop did not say.
+type Provider string
 
 // Payment is money that was reported for an order, whether or not it paid it.
 type Payment struct {
 	OrderID    string     `json:"order_id" gorm:"primaryKey"`
 	PaymentID  string     `json:"payment_id" gorm:"primaryKey"`
+	Provider   Provider   `json:"provider"`
 	Amount     int64      `json:"amount"`
 	Currency   string     `json:"currency"`
 	PaidAt     Time       `json:"paid_at"`
 	ReceivedAt Time       `json:"received_at"`
 	Outcome    Outcome    `json:"outcome"`
 	Resolution Resolution `json:"resolution"`
+	// Flagged is true while the payment waits for a resolution.
+	Flagged bool `json:"flagged"`
 	// Number counts the order's payments from 1, in order of arrival.
 	Number int64 `json:"-"`
 }
 
-// Flagged reports whether the payment still waits for a resolution.
-func (p Payment) Flagged() bool { return p.Outcome != OutcomeAccepted && p.Resolution == "" }
+// Counts reports whether the payment goes towards its order as the two now stand.
+func (p Payment) Counts() bool {
+	return !p.Flagged && (p.Resolution == "" || p.Resolution == ResolutionAccepted)
+}
 
 // Pay reports a payment. One that cannot pay the order is stored and flagged.
 type Pay struct {
 	ID        string
 	PaymentID string
-	Amount    *int64 // nil for the order's
+	Provider  Provider
+	Amount    *int64 // nil for what the order lacks, or for its amount if it is paid
 	Currency  string // empty for the order's
 	PaidAt    Time   // zero for now
 	Actor     Actor
@@ -64,102 +65,94 @@ func (d *Decision) pay(c Pay, detail Detail) *Refusal {
 		return d.paymentRefusal()
 	}
 
+	o, expected := &d.Order, d.Order.Balance()
+	if o.Status == Paid {
+		expected = o.Amount
+	}
 	d.PaymentCount++
 	payment := Payment{
-		OrderID: d.Order.ID, PaymentID: c.PaymentID, Number: d.PaymentCount,
-		Amount: valueOr(c.Amount, d.Order.Amount), Currency: cmp.Or(c.Currency, d.Order.Currency),
+		OrderID: o.ID, PaymentID: c.PaymentID, Provider: c.Provider, Number: d.PaymentCount,
+		Amount: valueOr(c.Amount, expected), Currency: cmp.Or(c.Currency, o.Currency),
 		PaidAt: cmp.Or(c.PaidAt, d.env.Now), ReceivedAt: d.env.Now,
 	}
-	// The deadline plays no part: until the close commits, the stock is still held.
-	switch {
-	case d.Order.Status == Paid:
-		payment.Outcome = OutcomeDuplicate
-	case d.Order.Status == Closed:
-		payment.Outcome = OutcomeLate
-	case payment.Amount != d.Order.Amount || payment.Currency != d.Order.Currency:
-		payment.Outcome = OutcomeMismatch
-	default:
-		payment.Outcome = OutcomeAccepted
-	}
-	d.Payments = append(slices.Clip(d.Payments), payment)
+	payment.Outcome = d.outcomeOf(payment)
+	payment.Flagged = payment.Outcome != OutcomeAccepted && payment.Outcome != OutcomePartial
+	d.putPayment(payment)
 	d.Payment, detail.Payment = &payment, &payment
 
-	if payment.Flagged() {
-		d.FlaggedCount++
-		d.emit(PaymentFlagged, c.Actor, detail)
-	} else {
+	switch payment.Outcome {
+	case OutcomeAccepted:
+		o.AmountPaid += payment.Amount
 		d.markPaid(c.Actor, detail)
+	case OutcomePartial:
+		o.AmountPaid += payment.Amount
+		d.change(PaymentReceived, c.Actor, detail)
+	default:
+		d.emit(PaymentFlagged, c.Actor, detail)
 	}
 	return d.paymentRefusal()
 }
 
-// paymentRefusal is nil if d.Payment is the one that paid the order.
+// outcomeOf ignores the deadline: until the close commits, the stock is still held.
+func (d *Decision) outcomeOf(p Payment) Outcome {
+	switch o := &d.Order; {
+	case o.Status == Paid:
+		return OutcomeDuplicate
+	case o.Status == Closed:
+		return OutcomeLate
+	case p.Currency == o.Currency && p.Amount == o.Balance():
+		return OutcomeAccepted
+	case p.Currency == o.Currency && d.takesAsPart(p):
+		return OutcomePartial
+	default:
+		return OutcomeMismatch
+	}
+}
+
+// paymentRefusal is nil if d.Payment counts.
 func (d *Decision) paymentRefusal() *Refusal {
 	p := d.Payment
-	if p.Outcome == OutcomeAccepted || p.Resolution == ResolutionAccepted {
+	if p.Counts() {
 		return nil
 	}
 	state := "It is stored and flagged."
-	if !p.Flagged() {
+	if !p.Flagged {
 		state = fmt.Sprintf("It was resolved as %s.", p.Resolution)
 	}
-	switch p.Outcome {
-	case OutcomeLate:
+	switch {
+	case p.Outcome == OutcomeLate:
 		return d.conflict(CodeOrderClosed, "The payment arrived after the order closed. "+state)
-	case OutcomeDuplicate:
+	case p.Outcome == OutcomePartial:
+		return d.conflict(CodeOrderClosed, "The payment was a part, and the order closed before the rest arrived. "+state)
+	case p.Outcome == OutcomeDuplicate:
 		return d.conflict(CodeAlreadyPaid, "Another payment had already paid the order. "+state)
+	case d.Order.PartPayments:
+		return d.conflict(CodeAmountMismatch, fmt.Sprintf(
+			"A part must be in the order's currency, above 0 and at most the balance; after %d parts, only the balance is taken. %s", MaxParts, state))
 	default:
 		return d.conflict(CodeAmountMismatch, "The payment's amount or currency was not the order's. "+state)
 	}
-}
-
-// Resolve settles a flagged payment, once. Accepting it makes the order paid.
-type Resolve struct {
-	ID         string
-	PaymentID  string
-	Resolution Resolution
-	Note       string
-	Actor      Actor
-}
-
-func (c Resolve) orderID() string { return c.ID }
-
-func (c Resolve) paymentID() string { return c.PaymentID }
-
-func (c Resolve) apply(d *Decision) *Refusal {
-	i := d.findPayment(c.PaymentID)
-	if i < 0 {
-		return &Refusal{Code: CodePaymentNotFound, Message: "The order has no payment with this id."}
-	}
-	payment := d.Payments[i]
-	d.Payment = &payment
-	switch {
-	case payment.Resolution == c.Resolution:
-		return nil
-	case payment.Resolution != "":
-		return d.conflict(CodeAlreadyResolved, fmt.Sprintf("The payment was already resolved as %s.", payment.Resolution))
-	case c.Resolution == ResolutionAccepted && d.Order.Status == Paid:
-		return d.require(Pending)
-	case !payment.Flagged():
-		return d.conflict(CodePaymentNotFlagged, "This payment paid the order, so there is nothing to resolve.")
-	}
-
-	payment.Resolution = c.Resolution
-	d.FlaggedCount--
-	d.Payments = slices.Clone(d.Payments)
-	d.Payments[i] = payment
-	detail := Detail{Note: c.Note, Payment: &payment}
-	if c.Resolution == ResolutionAccepted {
-		d.markPaid(c.Actor, detail)
-	}
-	d.emit(PaymentResolved, c.Actor, detail)
-	return nil
 }
 
 func (d *Decision) markPaid(actor Actor, detail Detail) {
 	detail.PreviousStatus = d.enter(Paid)
 	d.Order.PaidAt = detail.Payment.PaidAt
 	d.change(OrderPaid, actor, detail)
+}
+
+// putPayment adds a payment or replaces it, and keeps the count of those flagged.
+func (d *Decision) putPayment(p Payment) {
+	d.Payments = slices.Clone(d.Payments)
+	i := d.findPayment(p.PaymentID)
+	if i < 0 {
+		i, d.Payments = len(d.Payments), append(d.Payments, Payment{})
+	}
+	if d.Payments[i].Flagged {
+		d.FlaggedCount--
+	}
+	if d.Payments[i] = p; p.Flagged {
+		d.FlaggedCount++
+	}
 }
 
 func (d *Decision) findPayment(id string) int {

@@ -25,23 +25,26 @@ func TestMain(m *testing.M) {
 
 func drawCommand(t *rapid.T, now Time, current *Order, asked []FinishCheck) Command {
 	pick := func(label string, n int) int { return rapid.IntRange(0, n-1).Draw(t, label) }
-	paymentID := func() string { return string(rune('p' + pick("payment", 4))) }
-	amount := func() *int64 { return []*int64{nil, new(int64(100)), new(int64(99))}[pick("amount", 3)] }
+	paymentID := func() string { return string(rune('p' + pick("payment", 6))) }
+	amount := func() *int64 {
+		return []*int64{nil, new(int64(100)), new(int64(99)), new(int64(40)), new(int64(60)), new(int64(20)), new(int64(0))}[pick("amount", 7)]
+	}
 	when := func() When {
 		return []When{{After: time.Millisecond}, {After: 20 * time.Millisecond}, {At: now + 5}, {At: now}}[pick("when", 4)]
 	}
 	version := func() int64 { return int64(max(0, pick("version", 12)-8)) }
+	policy := func() PolicyName { return []PolicyName{"", "card", "transfer"}[pick("policy", 3)] }
 	create := func() Create {
 		return Create{
-			ID: "A", Amount: 100, Currency: "EUR", Expires: when(), Grace: new(time.Duration(pick("grace", 3)) * time.Millisecond),
-			CustomerID: "u", Content: Content{Metadata: `{"b":2}`}, SkipPaymentCheck: pick("skip check", 2) == 1,
-			RemindBefore: []Reminder{{"3ms", 3 * time.Millisecond}, {"9ms", 9 * time.Millisecond}},
+			Policy: policy(), ID: "A", Amount: 100, Currency: "EUR", Terms: Terms{Expires: when(), Grace: new(time.Duration(pick("grace", 3)) * time.Millisecond), PaymentCheck: new(!(pick("skip check", 2) == 1)), RemindBefore: []Reminder{{"3ms", 3 * time.Millisecond}, {"9ms", 9 * time.Millisecond}}},
+			CustomerID: "u", Content: Content{Metadata: `{"b":2}`},
 		}
 	}
 	makers := []func() Command{
 		func() Command { return create() },
 		func() Command {
-			return Import{Create: create(), CreatedAt: now - Time(pick("age", 30)), Status: Pending}
+			return Import{Create: create(), CreatedAt: now - Time(pick("age", 30)), Status: Pending,
+				AmountPaid: int64(pick("paid", 2)) * 40, ConfirmedAt: now * Time(pick("confirmed", 2))}
 		},
 		func() Command { return Erase{ID: "A"} },
 		func() Command { return DeleteTimer{ID: "A", Name: "t"} },
@@ -66,8 +69,13 @@ func drawCommand(t *rapid.T, now Time, current *Order, asked []FinishCheck) Comm
 		func() Command { return Expire{ID: "A"} },
 		func() Command { return Postpone{ID: "A", By: 3 * time.Millisecond} },
 		func() Command { return Pay{ID: "A", PaymentID: paymentID(), Amount: amount()} },
+		func() Command {
+			return Pay{ID: "A", PaymentID: paymentID(), Amount: amount(), Currency: []string{"EUR", "JPY"}[pick("currency", 2)]}
+		},
+		func() Command { return Confirm{ID: "A", IfVersion: version()} },
+		func() Command { return MoveDeadline{ID: "A", Policy: policy(), Terms: Terms{Expires: when()}} },
 		func() Command { return Cancel{ID: "A", IfVersion: version()} },
-		func() Command { return MoveDeadline{ID: "A", Expires: when(), IfVersion: version()} },
+		func() Command { return MoveDeadline{ID: "A", Terms: Terms{Expires: when()}, IfVersion: version()} },
 		func() Command { return Reopen{ID: "A", Expires: when(), IfVersion: version()} },
 		func() Command { return Extend{ID: "A", ExpiringBefore: now + 10, ExpiresAt: now + 15} },
 		func() Command {
@@ -87,6 +95,10 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 		var state State
 		env := Env{Now: start, Settings: testSettings}
 		env.PaymentCheck = true
+		env.Policies = Policies{
+			"card":     {Grace: new(time.Millisecond), RemindBefore: []Reminder{{"4ms", 4 * time.Millisecond}}, PartPayments: new(false)},
+			"transfer": {PaymentCheck: new(false), PartPayments: new(true)},
+		}
 		var asked []FinishCheck
 		reminded := map[string]bool{}
 		for range 60 {
@@ -102,8 +114,12 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 				t.Fatalf("%+v changed its input", command)
 			}
 			checkState(t, &d.State)
+			checkMoney(t, &d.State)
 			checkStep(t, &before, command, &d, env)
 			checkOptOut(t, before, command, &d, env)
+			if move, ok := command.(MoveDeadline); ok && move.Policy != "" && d.Changed() {
+				clear(reminded) // They are new ones.
+			}
 			checkReminders(t, &d, env, reminded)
 			if again := Decide(d.State, command, env); again.Changed() {
 				t.Fatalf("repeating %+v gave %+v", command, again.Events)
@@ -111,9 +127,17 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 			if d.Ask {
 				asked = append(asked, FinishCheck{Asked: d.Order, Trigger: command.(BeginCheck).Trigger})
 			}
+			for _, event := range d.Events {
+				drawn[string(event.Type)+" "+string(event.Order.Status)] = true
+			}
 			state = d.State
 		}
 	})
+	for _, reached := range []string{"payment.received pending", "payment.resolved closed", "order.confirmed pending"} {
+		if !drawn[reached] {
+			t.Errorf("no history has %s", reached)
+		}
+	}
 	for _, name := range commandNames(t) {
 		if !drawn[name] {
 			t.Errorf("drawCommand never gives %s", name)
@@ -133,7 +157,7 @@ func commandNames(t *testing.T) (names []string) {
 			names = append(names, string(match[1]))
 		}
 	}
-	if len(names) < 17 {
+	if len(names) < 18 {
 		t.Fatalf("found only the commands %v", names)
 	}
 	return names
@@ -145,25 +169,27 @@ func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env E
 	var wanted Wanted
 	wanted.add(command)
 	parts := wanted.Parts
-	replaceUnloaded := func(s *State, from State) {
+	replaceUnloaded := func(s *State, from State, flagged int64) {
 		if parts&WithContent == 0 {
 			s.Order.Content = from.Order.Content
 		}
 		if parts&WithPayments == 0 {
-			s.PaymentCount, s.FlaggedCount = from.PaymentCount, from.FlaggedCount
+			s.PaymentCount, s.FlaggedCount = from.PaymentCount, s.FlaggedCount+flagged // A store keeps the change in this count.
 		}
 		if parts&WithTimers == 0 {
 			s.Timers = from.Timers
 		}
 	}
 	loaded := whole
-	replaceUnloaded(&loaded, State{})
-	isNamed := func(p Payment) bool { return slices.Contains(wanted.PaymentIDs, p.PaymentID) }
+	replaceUnloaded(&loaded, State{}, -whole.FlaggedCount)
+	isNamed := func(p Payment) bool {
+		return slices.Contains(wanted.PaymentIDs, p.PaymentID) || whole.Order.HasOpenParts() && p.IsOpenPart()
+	}
 	loaded.Payments = slices.DeleteFunc(slices.Clone(whole.Payments), func(p Payment) bool { return !isNamed(p) })
 	got := Decide(loaded, command, env)
 	got.Payments = slices.Concat(got.Payments, slices.DeleteFunc(slices.Clone(whole.Payments), isNamed))
 	slices.SortFunc(got.Payments, func(a, b Payment) int { return int(a.Number - b.Number) })
-	replaceUnloaded(&got.State, whole)
+	replaceUnloaded(&got.State, whole, whole.FlaggedCount)
 	for i := range got.Events {
 		if parts&WithContent == 0 { // A stored event only points at the content.
 			got.Events[i].Order.Content = whole.Order.Content
@@ -178,7 +204,7 @@ func checkReminders(t *rapid.T, d *Decision, env Env, reminded map[string]bool) 
 	fired := 0
 	for _, event := range d.Events {
 		if event.Type == OrderReminder {
-			if fired++; fired > 1 || reminded[event.Reminder.Label] || !d.Order.Payable(env.Now) {
+			if fired++; fired > 1 || reminded[event.Reminder.Label] || !d.Order.Payable(env.Now) || d.Order.ConfirmedAt != 0 {
 				t.Fatalf("the reminder %s fired in %+v", event.Reminder.Label, d)
 			}
 			reminded[event.Reminder.Label] = true
@@ -199,26 +225,57 @@ func visible(o Order) Order {
 
 func checkState(t *rapid.T, s *State) {
 	o := s.Order
-	paidBy, flagged := 0, int64(0)
+	flagged := int64(0)
 	for _, p := range s.Payments {
-		if p.Flagged() {
+		if p.Flagged {
 			flagged++
-		}
-		if p.Outcome == OutcomeAccepted || p.Resolution == ResolutionAccepted {
-			paidBy++
 		}
 	}
 	switch {
-	case paidBy > 1 || (paidBy == 1) != (o.Status == Paid) || (o.PaidAt != 0) != (o.Status == Paid):
-		t.Fatalf("P1: %d payments paid %+v", paidBy, o)
+	case (o.PaidAt != 0) != (o.Status == Paid):
+		t.Fatalf("P1: half paid: %+v", o)
+	case o.CloseReason == TimedOut && o.ConfirmedAt != 0, o.Held.Active() && o.ConfirmedAt != 0:
+		t.Fatalf("a confirmed order ran out of time: %+v", o)
 	case s.PaymentCount != int64(len(s.Payments)) || s.FlaggedCount != flagged:
 		t.Fatalf("the counts of payments are off: %+v", s)
 	case (o.ClosedAt != 0) != (o.Status == Closed) || (o.CloseReason != "") != (o.Status == Closed):
 		t.Fatalf("half closed: %+v", o)
 	case o.CloseReason == TimedOut && o.ClosedAt < o.ClosesAt:
 		t.Fatalf("P2: closed early: %+v", o)
-	case (o.DueAt != 0) != (o.Status == Pending):
+	case (o.DueAt != 0) != (o.Status == Pending && o.ConfirmedAt == 0):
 		t.Fatalf("P3: due time and status disagree: %+v", o)
+	}
+}
+
+// checkMoney works out from the payments alone what the order must show.
+func checkMoney(t *rapid.T, s *State) {
+	o := s.Order
+	var unasked, byPerson int64 // what Lapse counted by itself, and what a person accepted
+	var completing, accepted int
+	summable := true
+	for _, p := range s.Payments {
+		mustFlag := p.Resolution == "" && p.Outcome != OutcomeAccepted && (p.Outcome != OutcomePartial || o.Status == Closed)
+		if p.Flagged != mustFlag {
+			t.Fatalf("P6: %+v is neither counted nor flagged, or is both, in %+v", p, o)
+		}
+		switch {
+		case p.Resolution == ResolutionAccepted:
+			accepted, byPerson, summable = accepted+1, byPerson+p.Amount, summable && p.Currency == o.Currency && p.Amount > 0
+		case p.Outcome == OutcomeAccepted:
+			completing, unasked = completing+1, unasked+p.Amount
+		case p.Outcome == OutcomePartial && p.Resolution == "":
+			unasked += p.Amount
+		}
+	}
+	switch {
+	case summable && o.AmountPaid != unasked+byPerson:
+		t.Fatalf("P6: the payments come to %d in %+v", unasked+byPerson, s)
+	case unasked > o.Amount || completing > 1 || completing == 1 && accepted > 0 || accepted > 1 && !o.PartPayments:
+		t.Fatalf("P1: overpaid, or paid twice: %+v", s)
+	case (o.Status == Paid) != (completing+accepted > 0 || unasked > 0 && unasked == o.Amount):
+		t.Fatalf("P1: the status does not follow from the payments: %+v", s)
+	case o.Status == Paid && accepted == 0 && unasked != o.Amount:
+		t.Fatalf("paid, but short: %+v", s)
 	}
 }
 
@@ -230,28 +287,45 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	if was.Status == Pending && is.CloseReason == TimedOut && env.Paused {
 		t.Fatalf("%+v timed out an order while paused", command)
 	}
-	if before.Exists() && was.Grace() != is.Grace() {
+	move, moving := command.(MoveDeadline)
+	_, extending := command.(ExtendBy)
+	if was.Confirmed() && !is.Confirmed() && is.Status != Paid {
+		if _, cancelling := command.(Cancel); !cancelling && !moving && !extending {
+			t.Fatalf("%+v ended a confirmation", command)
+		}
+	}
+	if before.Exists() && was.Grace() != is.Grace() && move.Policy == "" {
 		t.Fatalf("%+v changed the grace", command)
 	}
-	if _, expiring := command.(Expire); expiring && is.Status == Pending && !env.Paused && !env.NeedsPaymentCheck(&is) && is.DueAt <= env.Now {
+	if _, expiring := command.(Expire); expiring && is.CountsDown() && !env.Paused && !env.NeedsPaymentCheck(&is) && is.DueAt <= env.Now {
 		t.Fatalf("P3: a due order was left: %+v", is)
 	}
 
-	changes := 0
+	changes, shown := 0, was
 	for _, event := range d.Events {
-		if !slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer}, event.Type) {
+		// An event shows the order as the last one did, or else has the next version and shows a change.
+		same := reflect.DeepEqual(visible(event.Order), visible(shown))
+		mayKeep := slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer}, event.Type)
+		if same && !mayKeep || !same && (event.Order.Version != shown.Version+1 || mayKeep && event.Type != PaymentResolved) {
+			t.Fatalf("P5: %s shows %+v after %+v", event.Type, event.Order, shown)
+		}
+		if shown = event.Order; !same {
 			changes++
 		}
-		if shown := []Order{was, is}[min(changes, 1)]; !reflect.DeepEqual(visible(event.Order), visible(shown)) {
-			t.Fatalf("P5: %s shows %+v, not %+v", event.Type, event.Order, shown)
-		}
-		if event.Type == OrderClosed && event.Actor != "" && env.NeedsPaymentCheck(&is) {
+		if event.Type == OrderClosed && event.Actor != (Actor{}) && env.NeedsPaymentCheck(&is) {
 			if finish, ok := command.(FinishCheck); !ok || finish.Answer.Verdict != VerdictUnpaid || finish.Asked.Version != was.Version {
 				t.Fatalf("%+v closed an order on a guess", command)
 			}
 		}
 	}
-	if changes > 1 || is.Version != was.Version+int64(changes) || (changes == 0) != reflect.DeepEqual(visible(was), visible(is)) {
+	for _, p := range d.Payments {
+		i := slices.IndexFunc(before.Payments, func(old Payment) bool { return old.PaymentID == p.PaymentID })
+		told := slices.ContainsFunc(d.Events, func(e Event) bool { return e.Type == PaymentFlagged && *e.Payment == p })
+		if told != (p.Flagged && (i < 0 || !before.Payments[i].Flagged)) {
+			t.Fatalf("P5: %+v flagged %+v, but its events are %+v", command, p, d.Events)
+		}
+	}
+	if !reflect.DeepEqual(visible(shown), visible(is)) {
 		t.Fatalf("P5: %+v gave %d events for %+v to %+v", command, changes, was, is)
 	}
 

@@ -16,7 +16,7 @@ type Reader interface {
 	Order(ctx context.Context, id string) (Order, error)
 	// Orders lists newest first.
 	Orders(ctx context.Context, query OrderQuery) (Page[Order], error)
-	// Closures lists pending orders, soonest ClosesAt first.
+	// Closures lists the orders that count down, soonest ClosesAt first.
 	Closures(ctx context.Context, query ClosureQuery) (Page[Order], error)
 	// Timeline lists one order's events, oldest first.
 	Timeline(ctx context.Context, orderID string, paging Paging) (Page[Event], error)
@@ -53,6 +53,11 @@ type OrderQuery struct {
 	CustomerID  CustomerID
 	CreatedFrom Time // inclusive
 	CreatedTo   Time // exclusive
+	CloseReason CloseReason
+	ClosedFrom  Time // inclusive
+	ClosedTo    Time // exclusive
+	// Confirmed asks for the orders that are, or are not, [Order.Confirmed].
+	Confirmed *bool
 	Paging
 }
 
@@ -98,12 +103,16 @@ type FeedPage struct {
 // Counts is the state of closing, for all instances.
 type Counts struct {
 	Pending       int64
-	Overdue       int64 // pending, past ClosesAt and not held
+	Confirmed     int64 // of those pending
+	Overdue       int64 // counting down, past ClosesAt and not held
 	Held          int64
 	Flagged       int64 // unresolved payments
 	OldestOverdue time.Duration
 	Paused        bool
 }
+
+// CountingDown is how many orders are among the closures.
+func (c Counts) CountingDown() int64 { return c.Pending - c.Confirmed }
 
 // Cursor is the sort key of the last row of a page.
 type Cursor struct {

@@ -2,13 +2,13 @@ package order
 
 import (
 	"fmt"
-	"slices"
 )
 
 // State is everything that the rules know about one order.
 type State struct {
 	Order Order // the zero Order if there is none yet
 	// Payments holds only those that the batch's commands name, because an order can have any number.
+	// It also holds the open parts, for any command, if [Order.HasOpenParts].
 	Payments []Payment
 	// PaymentCount and FlaggedCount cover all of them.
 	PaymentCount, FlaggedCount int64
@@ -105,7 +105,7 @@ func (d *Decision) change(kind EventType, actor Actor, detail Detail) {
 func (d *Decision) emit(kind EventType, actor Actor, detail Detail) {
 	d.Order.UpdatedAt = d.env.Now
 	d.Events = append(d.Events, Event{
-		Type: kind, At: d.env.Now, Actor: actor, Order: d.Order, Detail: detail, Notify: slices.Contains(d.env.Notify, kind),
+		Type: kind, At: d.env.Now, Actor: actor, Order: d.Order, Detail: detail, Audience: d.env.Audiences[kind],
 	})
 }
 

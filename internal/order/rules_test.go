@@ -24,7 +24,7 @@ func newStory(t *testing.T, create Create) *story {
 }
 
 func tea() Create {
-	return Create{ID: "A", Amount: 100, Currency: "EUR", Expires: When{After: time.Minute}}
+	return Create{ID: "A", Amount: 100, Currency: "EUR", Terms: Terms{Expires: When{After: time.Minute}}}
 }
 
 func (s *story) wait(d time.Duration) { s.env.Now = s.env.Now.Add(d) }
@@ -98,7 +98,7 @@ func TestLatePaymentStaysFlaggedUntilResolved(t *testing.T) {
 }
 
 func TestCreateRepeatsAreComparedWithTheOriginalRequest(t *testing.T) {
-	create := Create{ID: "A", Amount: 100, Currency: "EUR", Expires: When{At: start + 1000}}
+	create := Create{ID: "A", Amount: 100, Currency: "EUR", Terms: Terms{Expires: When{At: start + 1000}}}
 	create.Metadata = `{"a":1,"big":12345678901234567890}`
 	s := newStory(t, create)
 	s.accept(Patch{Amount: new(int64(7)), Metadata: new(Object(""))}, OrderUpdated)
@@ -120,8 +120,7 @@ func TestFingerprintIsStable(t *testing.T) {
 		t.Errorf("fingerprint is %d", got)
 	}
 	create = Create{
-		Currency: "JPY", Expires: When{At: start}, SkipPaymentCheck: true, Content: Content{Items: Items{{SKU: "a"}, {SKU: "b", Quantity: 3}}},
-		RemindBefore: []Reminder{{Label: "5m", Before: 5 * time.Minute}, {Label: "1s", Before: time.Second}},
+		Currency: "JPY", Terms: Terms{Expires: When{At: start}, PaymentCheck: new(false), RemindBefore: []Reminder{{Label: "5m", Before: 5 * time.Minute}, {Label: "1s", Before: time.Second}}}, Content: Content{Items: Items{{SKU: "a"}, {SKU: "b", Quantity: 3}}},
 	}
 	if got := create.fingerprint(); got != 1387209621637789248 {
 		t.Errorf("fingerprint with reminders is %d", got)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -51,6 +52,7 @@ type Service struct {
 	running       sync.WaitGroup
 	stopHeartbeat context.CancelFunc
 
+	policies    atomic.Pointer[Policies]
 	outages     outageWatch
 	payments    waitingPayments
 	groupLimit  batchLimit
@@ -68,10 +70,24 @@ func NewService(config Config) *Service {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	s := &Service{Config: config, calls: make(chan *call, writeQueueSize)}
 	s.payments.calls = map[string]int{}
+	s.SetPolicies(config.Settings.Policies)
 	s.running.Go(s.commitGroups)
 	s.watchForOutages()
 	return s
 }
+
+// Rules is the settings, with the policies and the catch-up as they now stand.
+func (s *Service) Rules() Settings {
+	rules := s.Settings
+	rules.Policies = *s.policies.Load()
+	s.outages.mu.Lock()
+	defer s.outages.mu.Unlock()
+	rules.CatchUp = s.outages.catchUp
+	return rules
+}
+
+// SetPolicies replaces the policies for all later commands.
+func (s *Service) SetPolicies(policies Policies) { s.policies.Store(&policies) }
 
 // Stop commits what is waiting and refuses anything later.
 func (s *Service) Stop() {

@@ -271,7 +271,7 @@ func TestEveryKindOfOutageStartsACatchUp(t *testing.T) {
 					return s.DoAll(t.Context(), []Command{Expire{ID: id}})[0].Changed()
 				}
 				s.DoAll(t.Context(), []Command{
-					Create{ID: "in it", Expires: When{After: 2*delay + length/2}}, Create{ID: "after it", Expires: When{After: 2*delay + 2*length}},
+					Create{ID: "in it", Terms: Terms{Expires: When{After: 2*delay + length/2}}}, Create{ID: "after it", Terms: Terms{Expires: When{After: 2*delay + 2*length}}},
 				})
 				time.Sleep(2*delay + 2*length)
 				if !closes("after it") || closes("in it") == c.spared {
@@ -296,7 +296,7 @@ func TestACloseDoesNotOvertakeAPaymentThatIsWaiting(t *testing.T) {
 				store := &memoryStore{states: map[string]*State{}, began: time.Now(), before: func(Batch) error { return nil }, turn: make(chan struct{})}
 				s := NewService(Config{Store: store, CatchUpDelay: time.Minute, Log: slog.New(slog.DiscardHandler), Committed: func([]Entry, []*Event) {}})
 				defer s.Stop()
-				s.DoAll(t.Context(), []Command{Create{ID: "A", Expires: When{After: time.Second}}})
+				s.DoAll(t.Context(), []Command{Create{ID: "A", Terms: Terms{Expires: When{After: time.Second}}}})
 				expire := func() { _ = slices.Collect(s.DoLeased(t.Context(), TopicClose, []Command{Expire{ID: "A"}})) }
 
 				impatient, cancel := context.WithTimeout(t.Context(), time.Second)

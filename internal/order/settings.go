@@ -8,9 +8,10 @@ type Settings struct {
 	DefaultGrace   time.Duration
 	// PaymentCheck is true if the shop answers payment checks.
 	PaymentCheck bool
-	// Notify is the event types that go out as webhooks; none if those are off.
-	Notify  []EventType
-	CatchUp CatchUp
+	// Audiences says where each type of event goes as a webhook.
+	Audiences map[EventType]Audience
+	Policies  Policies
+	CatchUp   CatchUp
 }
 
 // dueAt is [Order.DueAt], put off by the catch-up if that applies.

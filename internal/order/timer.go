@@ -149,11 +149,30 @@ func (d *Decision) fire(timer *Timer) {
 }
 
 // ReminderIsStale reports whether a reminder from the time at, about the deadline expiresAt,
-// would mislead the buyer now. It would if the order cannot be paid, if its deadline has moved,
-// or if a later reminder is due. A stale reminder is neither fired nor delivered.
+// would mislead the buyer now. It would if the order cannot be paid, if its deadline has moved
+// or been lifted, or if a later reminder is due. A stale reminder is neither fired nor delivered.
 func (s *State) ReminderIsStale(at, expiresAt, now Time) bool {
 	isLater := func(t Timer) bool { return t.Kind == KindReminder && at < t.At && t.At <= now }
-	return !s.Order.Payable(now) || s.Order.ExpiresAt != expiresAt || slices.ContainsFunc(s.Timers, isLater)
+	return !s.Order.Payable(now) || s.Order.Confirmed() || s.Order.ExpiresAt != expiresAt || slices.ContainsFunc(s.Timers, isLater)
+}
+
+// replaceReminders leaves the new ones for followDeadline to schedule.
+func (d *Decision) replaceReminders(reminders []Reminder) {
+	d.Timers = FollowUps(d.Timers)
+	for _, reminder := range reminders {
+		d.Timers = append(d.Timers, Timer{OrderID: d.Order.ID, Kind: KindReminder, Name: reminder.Label, Offset: reminder.Before})
+	}
+}
+
+// reminders is the set of their leads on the deadline.
+func (s *State) reminders() map[time.Duration]bool {
+	leads := map[time.Duration]bool{}
+	for _, timer := range s.Timers {
+		if timer.Kind == KindReminder {
+			leads[timer.Offset] = true
+		}
+	}
+	return leads
 }
 
 // followDeadline reschedules every reminder that has not fired.

@@ -25,7 +25,7 @@ func TestRemindersFireOnceAndFollowTheDeadline(t *testing.T) {
 		t.Errorf("fired %s", label)
 	}
 
-	s.accept(MoveDeadline{Expires: When{After: 3 * time.Minute}}, OrderDeadlineChanged)
+	s.accept(MoveDeadline{Terms: Terms{Expires: When{After: 3 * time.Minute}}}, OrderDeadlineChanged)
 	s.timerDueIn(time.Minute)
 	s.wait(time.Minute)
 	s.accept(FireTimers{}, OrderReminder)

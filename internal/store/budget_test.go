@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"lapse/internal/order"
+	"lapse/internal/store/storetest"
 )
 
 // largeOrder has about 1 MB of items, which is as much as an import takes.
@@ -71,7 +72,7 @@ func TestPagesOfLargeOrdersAreShortAndMissNothing(t *testing.T) {
 			return ordersIn(page.Events), map[bool]order.Cursor{true: {Number: page.Next}}[page.More], err
 		})
 		walk("webhook rounds", large+1, func(order.Paging) (orders []order.Order, more order.Cursor, err error) {
-			assignments, err := f.DeliveryRound(f.Context(), assigning(32))
+			assignments, err := storetest.Outbox(f, f.Store).DeliveryRound(f.Context(), assigning(32))
 			for _, a := range assignments {
 				orders, more.Number = append(orders, a.Event.Order), 1
 			}

@@ -252,7 +252,7 @@ func TestListsAndCounts(t *testing.T) {
 func TestExtendAllMovesEachOrderOnce(t *testing.T) {
 	conform(t, func(f fixture) {
 		expiry := f.commit(each(1100, func(id string) order.Command { return create(id) })...)[0].Order.ExpiresAt
-		f.commit(order.Cancel{ID: "o000"}, order.MoveDeadline{ID: "o001", Expires: order.When{At: expiry + 9000}})
+		f.commit(order.Cancel{ID: "o000"}, order.MoveDeadline{ID: "o001", Terms: order.Terms{Expires: order.When{At: expiry + 9000}}})
 		for _, want := range []int64{1098, 0} {
 			extended, err := f.orders.ExtendAll(f.Context(), order.Extend{ExpiringBefore: expiry + 99_000, ExpiresAt: expiry + 5000})
 			if err != nil || extended != want {
@@ -272,7 +272,7 @@ func TestTimersAndHoldsAreStored(t *testing.T) {
 		}
 		f.commit(reminded, set("5m", time.Minute), set("5M", time.Minute), set("gone", time.Minute))
 		want := f.commit(order.DeleteTimer{ID: "a", Name: "gone"}, set("5m", time.Millisecond),
-			order.MoveDeadline{ID: "a", Expires: order.When{After: 2 * time.Hour}})[2].Timers
+			order.MoveDeadline{ID: "a", Terms: order.Terms{Expires: order.When{After: 2 * time.Hour}}})[2].Timers
 		slices.SortFunc(want, func(a, b order.Timer) int { return int(a.At - b.At) })
 		stored, err := f.Timers(f.Context(), "a")
 		if err != nil || len(stored) != 3 || !slices.Equal(stored, want) {
@@ -288,7 +288,7 @@ func TestTimersAndHoldsAreStored(t *testing.T) {
 		f.must(err)
 		f.sameJSON(due, []order.Entry{{OrderID: "a", Due: stored[1].At}, {OrderID: "a", Due: stored[2].At}})
 
-		f.waitUntil(f.commit(order.MoveDeadline{ID: "a", Expires: order.When{After: time.Millisecond}})[0].Order.ClosesAt)
+		f.waitUntil(f.commit(order.MoveDeadline{ID: "a", Terms: order.Terms{Expires: order.When{After: time.Millisecond}}})[0].Order.ClosesAt)
 		asked := f.commit(order.BeginCheck{ID: "a", Trigger: order.TriggerTimeout})[0].Order
 		held := f.commit(order.FinishCheck{Asked: asked, Trigger: order.TriggerTimeout, Answer: order.Answer{Verdict: order.VerdictWait}})[0].Order
 		closures, err := f.Closures(f.Context(), order.ClosureQuery{State: order.ClosureHeld, Paging: order.Paging{Limit: 9}})
@@ -307,7 +307,7 @@ func TestRemindersFollowEveryKindOfNewDeadline(t *testing.T) {
 		first := f.commit(reminded)[0].Order.ExpiresAt
 		for _, command := range []order.Command{
 			order.Extend{ID: "a", ExpiringBefore: first + 1, ExpiresAt: first + 1000}, order.ExtendBy{ID: "a", By: time.Minute},
-			order.MoveDeadline{ID: "a", Expires: order.When{At: first - 1000}}, order.Cancel{ID: "a"}, order.Reopen{ID: "a", Expires: order.When{At: first}},
+			order.MoveDeadline{ID: "a", Terms: order.Terms{Expires: order.When{At: first - 1000}}}, order.Cancel{ID: "a"}, order.Reopen{ID: "a", Expires: order.When{At: first}},
 		} {
 			result := f.commit(command)[0]
 			timers, err := f.Timers(f.Context(), "a")

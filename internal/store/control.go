@@ -15,6 +15,7 @@ type controlRow struct {
 	FeedHead      int64
 	PrunedThrough int64
 	Pending       int64
+	Confirmed     int64
 	Held          int64
 	Flagged       int64
 }
@@ -49,8 +50,8 @@ func (s *Store) advanceControl(tx *gorm.DB, changes order.Changes, wasPaused boo
 		step.count(t.After, +1)
 		step.count(t.Before, -1)
 	}
-	err := tx.Exec("UPDATE control SET feed_head = feed_head + ?, pending = pending + ?, held = held + ?, flagged = flagged + ? WHERE id = 1",
-		step.FeedHead, step.Pending, step.Held, step.Flagged).Error
+	err := tx.Exec("UPDATE control SET feed_head = feed_head + ?, pending = pending + ?, confirmed = confirmed + ?, held = held + ?, flagged = flagged + ? WHERE id = 1",
+		step.FeedHead, step.Pending, step.Confirmed, step.Held, step.Flagged).Error
 	if err != nil || wasPaused || !slices.ContainsFunc(changes.Events, (*order.Event).IsTimeout) {
 		return err
 	}
@@ -62,6 +63,9 @@ func (s *Store) advanceControl(tx *gorm.DB, changes order.Changes, wasPaused boo
 func (c *controlRow) count(state *order.State, sign int64) {
 	if state.Order.Status == order.Pending {
 		c.Pending += sign
+	}
+	if state.Order.Confirmed() {
+		c.Confirmed += sign
 	}
 	if state.Order.Held.Active() {
 		c.Held += sign

@@ -1,8 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -31,107 +32,123 @@ func withEvents(deliveries *gorm.DB) *gorm.DB {
 func (r *wholeDeliveryRow) delivery() notify.Delivery {
 	event := order.Event{Position: r.Row.Position, At: r.Row.CreatedAt}
 	return notify.Delivery{
-		EventID: event.ID(), EventType: r.Type, OrderID: r.OrderID, Status: r.Row.Status,
+		EventID: event.ID(), Endpoint: r.Row.Endpoint, EventType: r.Type, OrderID: r.OrderID, Status: r.Row.Status,
 		CreatedAt: event.At, NextAttemptAt: r.Row.DueAt, Attempts: r.Row.attempts(),
 	}
 }
 
-// Deliveries lists webhooks, newest first.
-func (s *Store) Deliveries(ctx context.Context, q notify.DeliveryQuery) (order.Page[notify.Delivery], error) {
+// Deliveries lists webhooks, newest first. It merges a page of each endpoint's, as the indexes keep those apart.
+func (s *Store) Deliveries(ctx context.Context, q notify.DeliveryQuery) (page order.Page[notify.Delivery], err error) {
+	names, err := s.endpointsMatching(ctx, q.Endpoint)
 	var rows []wholeDeliveryRow
-	err := s.db.Read(ctx, func(db *gorm.DB) error { return s.deliveriesMatching(db, q).Find(&rows).Error })
+	for i := 0; i < len(names) && err == nil; i++ {
+		var more []wholeDeliveryRow
+		err = s.db.Read(ctx, func(db *gorm.DB) error { return Outbox{s, names[i]}.deliveriesMatching(db, q).Find(&more).Error })
+		rows = append(rows, more...)
+		slices.SortFunc(rows, func(a, b wholeDeliveryRow) int {
+			return cmp.Or(cmp.Compare(b.Row.Position, a.Row.Position), cmp.Compare(sortKey(b.Row.Endpoint), sortKey(a.Row.Endpoint)))
+		})
+		rows = rows[:min(len(rows), q.Limit+1)]
+	}
 	deliveries := make([]notify.Delivery, len(within(rows, pageBytes)))
 	for i := range deliveries {
 		deliveries[i] = rows[i].delivery()
 	}
 	return pageOf(deliveries, len(deliveries) < len(rows), q.Paging, func(d *notify.Delivery) order.Cursor {
 		position, _, _ := order.ParseEventID(d.EventID)
-		return order.Cursor{Number: position}
+		return order.Cursor{Number: position, Key: sortKey(d.Endpoint)}
 	}), err
 }
 
-func (s *Store) deliveriesMatching(db *gorm.DB, q notify.DeliveryQuery) *gorm.DB {
-	key := "deliveries.position"
+// sortKey orders one event's deliveries. The default endpoint's is empty, as in the cursors from before there were others.
+func sortKey(endpoint string) string {
+	if endpoint == notify.DefaultEndpoint {
+		return ""
+	}
+	return endpoint
+}
+
+func (o Outbox) deliveriesMatching(db *gorm.DB, q notify.DeliveryQuery) *gorm.DB {
+	key, before := "deliveries.position", q.After.Number
+	if sortKey(o.name) < q.After.Key { // Its delivery of the cursor's own event is still to come.
+		before++
+	}
 	switch {
 	case q.OrderID != "":
 		key = "events.position"
-		db = db.Table(s.db.Using("events", "events_order")).Select(wholeDeliveryColumns).Joins("CROSS JOIN deliveries").
-			Where("events.order_id = ? AND deliveries.position = events.position", q.OrderID)
+		db = db.Table(o.store.db.Using("events", "events_order")).Select(wholeDeliveryColumns).Joins("CROSS JOIN deliveries").
+			Where("events.order_id = ? AND endpoint = ? AND deliveries.position = events.position", q.OrderID, o.name)
 	case q.Status != "":
-		db = withEvents(db.Table(s.db.Using("deliveries", "deliveries_status")))
+		db = withEvents(o.deliveries(db, "deliveries_status"))
 	default:
-		db = withEvents(db.Table("deliveries"))
+		db = withEvents(db.Table("deliveries").Where("endpoint = ?", o.name))
 	}
 	if q.Status != "" {
 		db = db.Where("deliveries.status = ?", string(q.Status))
 	}
-	return s.page(db, keyset{columns: []string{key}, descending: true}, q.Paging, q.After.Number)
+	return o.store.page(db, keyset{columns: []string{key}, descending: true}, q.Paging, before)
 }
 
-// DeliveryCounts includes the new events that no dispatcher has seen yet.
-func (s *Store) DeliveryCounts(ctx context.Context) (notify.DeliveryCounts, error) {
-	var counts notify.DeliveryCounts
-	var oldest sql.NullInt64
-	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		return db.Raw("SELECT pending + (SELECT COUNT(*) FROM "+s.newEvents()+"), failed, COALESCE("+
-			"(SELECT created_at FROM "+s.db.Using("deliveries", "deliveries_status")+" WHERE status = 'pending' ORDER BY deliveries.position LIMIT 1), "+
-			"(SELECT occurred_at FROM "+s.newEvents()+" ORDER BY events.position LIMIT 1)"+
-			") FROM delivery_cursor WHERE id = 1").Row().Scan(&counts.Backlog, &counts.Failed, &oldest)
-	})
-	if oldest.Valid {
-		counts.OldestBacklogMS = max(0, s.Now().Sub(order.Time(oldest.Int64)).Milliseconds())
+// ReplayDelivery sends an event again to one endpoint or, if the name is empty, to all that it went to.
+// It returns the first of those deliveries.
+func (s *Store) ReplayDelivery(ctx context.Context, eventID, endpointName string) (notify.Delivery, error) {
+	names, err := s.endpointsMatching(ctx, endpointName)
+	position, at, valid := order.ParseEventID(eventID)
+	var replayed []notify.Delivery
+	for i := 0; i < len(names) && valid && err == nil; i++ {
+		err = s.writeDeliveries(ctx, names[i], func(tx *gorm.DB, endpoint *endpointRow) error {
+			now := s.Now()
+			// The event may be so new that no round has seen it.
+			if err := s.fanOut(tx, endpoint, now); err != nil {
+				return err
+			}
+			var whole wholeDeliveryRow
+			found := withEvents(tx.Table("deliveries")).
+				Where("endpoint = ? AND deliveries.position = ? AND deliveries.created_at = ?", endpoint.Name, position, int64(at)).Find(&whole)
+			if found.Error != nil || found.RowsAffected == 0 {
+				return found.Error
+			}
+			whole.Row.replay(endpoint, now)
+			replayed = append(replayed, whole.delivery())
+			return upsert(s, tx, []deliveryRow{whole.Row})
+		})
 	}
-	return counts, err
-}
-
-// ReplayDelivery sends one delivery again.
-func (s *Store) ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error) {
-	notFound := &order.Refusal{Code: order.CodeDeliveryNotFound, Message: "There is no webhook delivery for this event id."}
-	position, at, ok := order.ParseEventID(eventID)
-	if !ok {
-		return notify.Delivery{}, notFound
+	if err == nil && len(replayed) == 0 {
+		err = &order.Refusal{Code: order.CodeDeliveryNotFound, Message: "There is no webhook delivery for this event id."}
 	}
-	var whole wholeDeliveryRow
-	err := s.writeDeliveries(ctx, func(tx *gorm.DB, cursor *deliveryCursorRow) error {
-		now := s.Now()
-		// The event may be so new that no round has seen it.
-		if err := s.fanOut(tx, cursor, now); err != nil {
-			return err
-		}
-		found := withEvents(tx.Table("deliveries")).
-			Where("deliveries.position = ? AND deliveries.created_at = ?", position, int64(at)).Find(&whole)
-		if found.Error != nil {
-			return found.Error
-		}
-		if found.RowsAffected == 0 {
-			return notFound
-		}
-		whole.Row.replay(cursor, now)
-		return upsert(s, tx, []deliveryRow{whole.Row})
-	})
 	if err != nil {
 		return notify.Delivery{}, err
 	}
-	return whole.delivery(), nil
+	return replayed[0], nil
 }
 
-// ReplayFailedDeliveries replays every failed delivery once, and says how many.
-// After an error, that many have been replayed all the same.
-func (s *Store) ReplayFailedDeliveries(ctx context.Context) (int64, error) {
+// ReplayFailedDeliveries replays once every failed delivery of one endpoint or, if the name is empty, of all.
+// It says how many. After an error, that many have been replayed all the same.
+func (s *Store) ReplayFailedDeliveries(ctx context.Context, endpointName string) (replayed int64, err error) {
+	names, err := s.endpointsMatching(ctx, endpointName)
+	for i := 0; i < len(names) && err == nil; i++ {
+		var more int64
+		more, err = Outbox{s, names[i]}.replayFailed(ctx)
+		replayed += more
+	}
+	return replayed, err
+}
+
+func (o Outbox) replayFailed(ctx context.Context) (int64, error) {
 	var replayed, after int64
 	for {
 		var rows []deliveryRow
-		err := s.writeDeliveries(ctx, func(tx *gorm.DB, cursor *deliveryCursorRow) error {
-			err := tx.Table(s.db.Using("deliveries", "deliveries_status")).Select("*").Where("status = 'failed' AND position > ?", after).
+		err := o.store.writeDeliveries(ctx, o.name, func(tx *gorm.DB, endpoint *endpointRow) error {
+			err := o.deliveries(tx, "deliveries_status").Select("*").Where("status = 'failed' AND position > ?", after).
 				Order("position").Limit(replayBatch).Find(&rows).Error
 			if err != nil {
 				return err
 			}
-			now := s.Now()
+			now := o.Now()
 			for i := range rows {
-				rows[i].replay(cursor, now)
+				rows[i].replay(endpoint, now)
 			}
-			return upsert(s, tx, rows)
+			return upsert(o.store, tx, rows)
 		})
 		if err != nil {
 			return replayed, err

@@ -9,12 +9,13 @@ import (
 
 	"lapse/internal/notify"
 	"lapse/internal/order"
+	"lapse/internal/store/storetest"
 )
 
 // notifying sends the shop the given types of event from here on.
 func (f fixture) notifying(types ...order.EventType) fixture {
 	f.orders = order.NewService(order.Config{
-		Store: f.Store, Settings: order.Settings{DefaultTimeout: time.Hour, Notify: types}, Committed: func([]order.Entry, []*order.Event) {},
+		Store: f.Store, Settings: order.Settings{DefaultTimeout: time.Hour, Audiences: storetest.ToDefault(types...)}, Committed: func([]order.Entry, []*order.Event) {},
 	})
 	f.Cleanup(f.orders.Stop)
 	return f
@@ -27,7 +28,7 @@ func (f fixture) createOrders(n int) {
 // round checks which orders' deliveries get assigned.
 func (f fixture) round(round notify.DeliveryRound, want ...string) []notify.Assignment {
 	f.Helper()
-	assignments, err := f.DeliveryRound(f.Context(), round)
+	assignments, err := storetest.Outbox(f, f.Store).DeliveryRound(f.Context(), round)
 	f.must(err)
 	var got []string
 	for _, assignment := range assignments {
@@ -46,8 +47,9 @@ func (f fixture) record(results ...notify.DeliveryResult) {
 
 func (f fixture) backlogIs(backlog, failed int64) notify.DeliveryCounts {
 	f.Helper()
-	counts, err := f.DeliveryCounts(f.Context())
+	endpoints, err := f.Endpoints(f.Context(), []string{notify.DefaultEndpoint})
 	f.must(err)
+	counts := endpoints[0].DeliveryCounts
 	if counts.Backlog != backlog || counts.Failed != failed {
 		f.Fatalf("got %+v, want %d in the backlog and %d failed", counts, backlog, failed)
 	}
@@ -75,7 +77,7 @@ func assigning(workers int) notify.DeliveryRound {
 func TestOnlyNewEventsAreDeliveredAndCounted(t *testing.T) {
 	conform(t, func(f fixture) {
 		f.createOrders(3)
-		if outlook, err := f.DeliveryOutlook(f.Context()); err != nil || outlook != (notify.DeliveryOutlook{}) {
+		if outlook, err := storetest.Outbox(f, f.Store).DeliveryOutlook(f.Context()); err != nil || outlook != (notify.DeliveryOutlook{}) {
 			f.Errorf("history is to be sent: %+v, %v", outlook, err)
 		}
 		f = f.notifying(order.OrderClosed)
@@ -195,7 +197,7 @@ func TestReplayOfOneDelivery(t *testing.T) {
 		f.record(f.attempted(assignments[0], notify.DeliveryFailed, 0), f.attempted(assignments[1], notify.DeliveryDelivered, 0),
 			f.attempted(assignments[2], notify.DeliveryPending, f.Now().Add(time.Hour)))
 		for _, assignment := range assignments {
-			replayed, err := f.ReplayDelivery(f.Context(), assignment.Event.ID())
+			replayed, err := f.ReplayDelivery(f.Context(), assignment.Event.ID(), "")
 			f.must(err)
 			f.sameJSON(replayed, f.deliveryOf(assignment.Event.Order.ID))
 		}
@@ -204,7 +206,7 @@ func TestReplayOfOneDelivery(t *testing.T) {
 		f.sameJSON([]int{again[0].Retries, again[1].Retries, again[2].Retries, len(f.deliveryOf("o000").Attempts)}, []int{0, 0, 1, 1})
 
 		for _, id := range []string{"", "evt_1", "evt_1_a", order.Event{Position: 5, At: assignments[0].Event.At}.ID()} {
-			_, err := f.ReplayDelivery(f.Context(), id)
+			_, err := f.ReplayDelivery(f.Context(), id, "")
 			if refusal, ok := errors.AsType[*order.Refusal](err); !ok || refusal.Code != order.CodeDeliveryNotFound {
 				f.Errorf("%q: got %v", id, err)
 			}
@@ -218,7 +220,7 @@ func TestALargeBacklogIsTakenInAndReplayedWhole(t *testing.T) {
 		f.notifying(order.OrderCreated).createOrders(n)
 		for failed := int64(0); failed < n; failed += 700 {
 			f.backlogIs(n-failed, failed)
-			assignments, err := f.DeliveryRound(f.Context(), assigning(700))
+			assignments, err := storetest.Outbox(f, f.Store).DeliveryRound(f.Context(), assigning(700))
 			f.must(err)
 			var results []notify.DeliveryResult
 			for _, assignment := range assignments {
@@ -227,7 +229,7 @@ func TestALargeBacklogIsTakenInAndReplayedWhole(t *testing.T) {
 			f.record(results...)
 		}
 		for _, want := range []int64{n, 0} {
-			if replayed, err := f.ReplayFailedDeliveries(f.Context()); replayed != want || err != nil {
+			if replayed, err := f.ReplayFailedDeliveries(f.Context(), ""); replayed != want || err != nil {
 				f.Errorf("replayed %d, want %d: %v", replayed, want, err)
 			}
 			f.backlogIs(n, 0)

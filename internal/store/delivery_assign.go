@@ -23,13 +23,18 @@ const (
 
 var errEventGone = errors.New("it is no longer stored")
 
-func (s *Store) chooseDeliveries(tx *gorm.DB, round notify.DeliveryRound, now order.Time) ([]deliveryRow, error) {
+// deliveries starts a query on this endpoint's deliveries, by an index.
+func (o Outbox) deliveries(db *gorm.DB, index string) *gorm.DB {
+	return db.Table(o.store.db.Using("deliveries", index)).Where("endpoint = ?", o.name)
+}
+
+func (o Outbox) chooseDeliveries(tx *gorm.DB, round notify.DeliveryRound, now order.Time) ([]deliveryRow, error) {
 	if round.Probe != nil {
-		return s.chooseProbe(tx, round.Probe, now)
+		return o.chooseProbe(tx, round.Probe, now)
 	}
 	oldest := func(condition string, limit int) (rows []deliveryRow, err error) {
 		if limit > 0 {
-			err = tx.Table(s.db.Using("deliveries", "deliveries_due")).Select(assignedColumns).
+			err = o.deliveries(tx, "deliveries_due").Select(assignedColumns).
 				Where(condition+" AND due_at <= ?", int64(now)).Order("due_at, position").Limit(limit).Find(&rows).Error
 		}
 		return rows, err
@@ -43,10 +48,10 @@ func (s *Store) chooseDeliveries(tx *gorm.DB, round notify.DeliveryRound, now or
 }
 
 // chooseProbe passes over the deliveries that are assigned already, or are under a Retry-After.
-func (s *Store) chooseProbe(tx *gorm.DB, probe *notify.Probe, now order.Time) ([]deliveryRow, error) {
-	query := tx.Table(s.db.Using("deliveries", "deliveries_status")).
+func (o Outbox) chooseProbe(tx *gorm.DB, probe *notify.Probe, now order.Time) ([]deliveryRow, error) {
+	query := o.deliveries(tx, "deliveries_status").
 		Select(assignedColumns+", tried_at, (SELECT type FROM events WHERE events.position = deliveries.position) AS type").
-		Where("status = 'pending' AND not_before <= ? AND (claim = 0 OR due_at <= ?)", int64(now), int64(now)).Limit(probeStretch)
+		Where("status = 'pending' AND not_before <= ? AND (token = 0 OR due_at <= ?)", int64(now), int64(now)).Limit(probeStretch)
 	if probe.Newest {
 		query = query.Order("position DESC")
 	} else {
@@ -70,7 +75,7 @@ func (s *Store) chooseProbe(tx *gorm.DB, probe *notify.Probe, now order.Time) ([
 }
 
 // assign takes as many of the rows as fit into the byte budget of one read.
-func (s *Store) assign(tx *gorm.DB, rows []deliveryRow, now order.Time, lease time.Duration) ([]notify.Assignment, error) {
+func (o Outbox) assign(tx *gorm.DB, rows []deliveryRow, now order.Time, lease time.Duration) ([]notify.Assignment, error) {
 	slices.SortFunc(rows, func(a, b deliveryRow) int { return cmp.Compare(a.Position, b.Position) })
 	token := 1 + rand.Int64N(math.MaxInt64)
 	assignments := make([]notify.Assignment, len(rows))
@@ -80,14 +85,15 @@ func (s *Store) assign(tx *gorm.DB, rows []deliveryRow, now order.Time, lease ti
 			RetryPlan: notify.RetryPlan{Retries: row.Retries, RetryAt: order.Time(row.RetryAt), NotBefore: order.Time(row.NotBefore)},
 		}
 	}
-	assignments, err := s.withEventsLoaded(tx, assignments)
+	assignments, err := o.store.withEventsLoaded(tx, assignments)
 	if err != nil {
 		return nil, err
 	}
-	if assignments, err = s.markStaleReminders(tx, assignments, now); err != nil {
+	if assignments, err = o.store.markStaleReminders(tx, assignments, now); err != nil {
 		return nil, err
 	}
-	return assignments, tx.Exec("UPDATE deliveries SET claim = ?, due_at = ? WHERE ?", token, int64(now.Add(lease)), atAssigned(assignments)).Error
+	return assignments, tx.Exec("UPDATE deliveries SET token = ?, due_at = ? WHERE endpoint = ? AND ?",
+		token, int64(now.Add(lease)), o.name, atAssigned(assignments)).Error
 }
 
 func atAssigned(assignments []notify.Assignment) clause.Expression {

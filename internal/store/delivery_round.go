@@ -10,45 +10,46 @@ import (
 	"lapse/internal/order"
 )
 
-// fanOutStep is how many new events one round takes in.
-const fanOutStep = 2000
+const (
+	// fanOutStep is how many new events one round takes in.
+	fanOutStep = 2000
+	// passOverStep is how far an endpoint may lag among other endpoints' events before a round moves it on.
+	passOverStep = 250
+)
 
 // DeliveryOutlook tells whether a round would find work, without writing.
-func (s *Store) DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, error) {
-	var newEvent int64
-	var fresh, retry sql.NullInt64
-	earliest := "(SELECT MIN(due_at) FROM " + s.db.Using("deliveries", "deliveries_due") + " WHERE due_at IS NOT NULL AND tried = "
+func (o Outbox) DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, error) {
+	s := o.store
+	var newEvent, fresh, retry sql.NullInt64
+	earliest := "(SELECT MIN(due_at) FROM " + s.db.Using("deliveries", "deliveries_due") + " WHERE endpoint = ? AND due_at IS NOT NULL AND tried = "
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		return db.Raw("SELECT COALESCE((SELECT MIN(events.position) FROM "+s.newEvents()+"), 0), "+earliest+"FALSE), "+earliest+"TRUE) FROM delivery_cursor WHERE id = 1").
+		return db.Raw("SELECT (SELECT events.position FROM "+s.newEvents()+" AND (? OR events.position > delivery_cursor.position + ?) ORDER BY events.position LIMIT 1), "+
+			earliest+"FALSE), "+earliest+"TRUE) FROM delivery_cursor WHERE endpoint = ?", isForEndpoint(o.name), passOverStep, o.name, o.name, o.name).
 			Row().Scan(&newEvent, &fresh, &retry)
 	})
-	return notify.DeliveryOutlook{NewEvents: newEvent != 0, Fresh: order.Time(fresh.Int64), Retry: order.Time(retry.Int64)}, err
-}
-
-// newEvents is the webhook events that have no delivery yet. It follows FROM, in a subquery on delivery_cursor.
-func (s *Store) newEvents() string {
-	return s.db.Using("events", "events_owed") + " WHERE notify = TRUE AND events.position > delivery_cursor.position"
+	return notify.DeliveryOutlook{NewEvents: newEvent.Valid, Fresh: order.Time(fresh.Int64), Retry: order.Time(retry.Int64)}, err
 }
 
 // DeliveryRound runs one round of a dispatcher and returns its new assignments.
-func (s *Store) DeliveryRound(ctx context.Context, round notify.DeliveryRound) ([]notify.Assignment, error) {
+func (o Outbox) DeliveryRound(ctx context.Context, round notify.DeliveryRound) ([]notify.Assignment, error) {
+	s := o.store
 	var assignments []notify.Assignment
-	err := s.writeDeliveries(ctx, func(tx *gorm.DB, cursor *deliveryCursorRow) error {
+	err := s.writeDeliveries(ctx, o.name, func(tx *gorm.DB, endpoint *endpointRow) error {
 		now := s.Now()
-		if err := s.recordResults(tx, cursor, round.Results); err != nil {
+		if err := s.recordResults(tx, endpoint, round.Results); err != nil {
 			return err
 		}
-		if err := s.bringForward(tx, round.OutageBegan, now); err != nil {
+		if err := o.bringForward(tx, round.OutageBegan, now); err != nil {
 			return err
 		}
-		if err := s.fanOut(tx, cursor, now); err != nil {
+		if err := s.fanOut(tx, endpoint, now); err != nil {
 			return err
 		}
-		rows, err := s.chooseDeliveries(tx, round, now)
+		rows, err := o.chooseDeliveries(tx, round, now)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		assignments, err = s.assign(tx, rows, now, round.Lease)
+		assignments, err = o.assign(tx, rows, now, round.Lease)
 		return err
 	})
 	if err != nil {
@@ -58,7 +59,7 @@ func (s *Store) DeliveryRound(ctx context.Context, round notify.DeliveryRound) (
 }
 
 // recordResults drops a result whose delivery has passed to another dispatcher, or that is recorded already.
-func (s *Store) recordResults(tx *gorm.DB, cursor *deliveryCursorRow, results []notify.DeliveryResult) error {
+func (s *Store) recordResults(tx *gorm.DB, endpoint *endpointRow, results []notify.DeliveryResult) error {
 	if len(results) == 0 {
 		return nil
 	}
@@ -70,13 +71,13 @@ func (s *Store) recordResults(tx *gorm.DB, cursor *deliveryCursorRow, results []
 		resultOf[assigned{results[i].Position, results[i].Token}] = &results[i]
 	}
 	var rows []deliveryRow
-	if err := tx.Where(atPositions(positions)).Find(&rows).Error; err != nil {
+	if err := tx.Where("endpoint = ? AND ?", endpoint.Name, atPositions(positions)).Find(&rows).Error; err != nil {
 		return err
 	}
 	held := rows[:0]
 	for _, row := range rows {
 		if result := resultOf[assigned{row.Position, row.Token}]; result != nil {
-			cursor.move(row.Status, result.Status)
+			endpoint.move(row.Status, result.Status)
 			if err := row.apply(result); err != nil {
 				return err
 			}
@@ -87,27 +88,30 @@ func (s *Store) recordResults(tx *gorm.DB, cursor *deliveryCursorRow, results []
 }
 
 // bringForward makes due what failed in an outage that has ended, as far as Retry-After allows.
-func (s *Store) bringForward(tx *gorm.DB, outageBegan, now order.Time) error {
+func (o Outbox) bringForward(tx *gorm.DB, outageBegan, now order.Time) error {
 	if outageBegan == 0 {
 		return nil
 	}
-	return tx.Exec("UPDATE "+s.db.Using("deliveries", "deliveries_due")+
+	return tx.Exec("UPDATE "+o.store.db.Using("deliveries", "deliveries_due")+
 		" SET due_at = CASE WHEN not_before > ? THEN not_before ELSE ? END"+
-		" WHERE tried = TRUE AND due_at > ? AND claim = 0 AND tried_at >= ?",
-		int64(now), int64(now), int64(now), int64(outageBegan)).Error
+		" WHERE endpoint = ? AND tried = TRUE AND due_at > ? AND token = 0 AND tried_at >= ?",
+		int64(now), int64(now), o.name, int64(now), int64(outageBegan)).Error
 }
 
-// fanOut gives the next stretch of new events their deliveries.
-func (s *Store) fanOut(tx *gorm.DB, cursor *deliveryCursorRow, now order.Time) error {
-	var positions []int64
-	err := tx.Table(s.db.Using("events", "events_owed")).Where("notify = TRUE AND position > ?", cursor.Position).
-		Order("position").Limit(fanOutStep).Pluck("position", &positions).Error
-	if err != nil || len(positions) == 0 {
+// fanOut gives an endpoint its deliveries for the next stretch of new events.
+func (s *Store) fanOut(tx *gorm.DB, endpoint *endpointRow, now order.Time) error {
+	var stretch struct{ LastPosition, Addressed int64 }
+	events := tx.Table(s.db.Using("events", "events_owed")).Select("position, audience").
+		Where("notify = TRUE AND position > ?", endpoint.Position).Order("position").Limit(fanOutStep)
+	err := tx.Raw("SELECT MAX(position) AS last_position, COUNT(CASE WHEN ? THEN 1 END) AS addressed FROM (?) AS stretch",
+		isForEndpoint(endpoint.Name), events).Find(&stretch).Error
+	if err != nil || stretch.LastPosition == 0 {
 		return err
 	}
 	// Positions are given out in commit order, so moving past the last one skips nothing.
-	cursor.Position, cursor.Pending = positions[len(positions)-1], cursor.Pending+int64(len(positions))
-	return tx.Exec("INSERT INTO deliveries (position, created_at, status, due_at) "+
-		"SELECT position, occurred_at, 'pending', ? FROM events WHERE notify = TRUE AND position BETWEEN ? AND ?",
-		int64(now), positions[0], cursor.Position).Error
+	after := endpoint.Position
+	endpoint.Position, endpoint.Pending = stretch.LastPosition, endpoint.Pending+stretch.Addressed
+	return tx.Exec("INSERT INTO deliveries (endpoint, position, created_at, status, due_at) "+
+		"SELECT ?, position, occurred_at, 'pending', ? FROM "+s.db.Using("events", "events_owed")+" WHERE notify = TRUE AND position > ? AND position <= ? AND ?",
+		endpoint.Name, int64(now), after, endpoint.Position, isForEndpoint(endpoint.Name)).Error
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"encoding/json"
 	"math/bits"
 	"slices"
@@ -16,61 +15,14 @@ import (
 // attemptsKept bounds a delivery's history.
 const attemptsKept = 20
 
-type deliveryCursorRow struct {
-	ID       int `gorm:"autoIncrement:false"`
-	Position int64
-	Pending  int64
-	Failed   int64
-}
-
-func (deliveryCursorRow) TableName() string { return "delivery_cursor" }
-
-// move keeps the counts when a delivery changes status.
-func (c *deliveryCursorRow) move(from, to notify.DeliveryStatus) {
-	c.count(from, -1)
-	c.count(to, +1)
-}
-
-func (c *deliveryCursorRow) count(status notify.DeliveryStatus, n int64) {
-	switch status {
-	case notify.DeliveryPending:
-		c.Pending += n
-	case notify.DeliveryFailed:
-		c.Failed += n
-	}
-}
-
-// lockDeliveries comes before any change to deliveries, and after any lock on
-// orders. Only one instance has it at a time, so the rows need no locks of their own.
-func lockDeliveries(tx *gorm.DB) (deliveryCursorRow, error) {
-	cursor := deliveryCursorRow{ID: 1}
-	err := tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Take(&cursor).Error
-	return cursor, err
-}
-
-// writeDeliveries runs work under that lock, and saves its changes to the cursor.
-func (s *Store) writeDeliveries(ctx context.Context, work func(tx *gorm.DB, cursor *deliveryCursorRow) error) error {
-	return s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
-		cursor, err := lockDeliveries(tx)
-		if err != nil {
-			return err
-		}
-		before := cursor
-		if err := work(tx, &cursor); err != nil || cursor == before {
-			return err
-		}
-		return tx.Exec("UPDATE delivery_cursor SET position = ?, pending = ?, failed = ? WHERE id = 1",
-			cursor.Position, cursor.Pending, cursor.Failed).Error
-	})
-}
-
 type deliveryRow struct {
+	Endpoint  string     `gorm:"primaryKey"`
 	Position  int64      `gorm:"primaryKey;autoIncrement:false"`
 	CreatedAt order.Time `gorm:"autoCreateTime:false"`
 	Status    notify.DeliveryStatus
 	// DueAt is the end of the lease while Token is set.
 	DueAt     order.Time
-	Token     int64 `gorm:"column:claim"`
+	Token     int64
 	Tried     bool
 	TriedAt   int64
 	Retries   int
@@ -104,12 +56,12 @@ func (r *deliveryRow) apply(result *notify.DeliveryResult) error {
 
 // replay sends a finished delivery again, on a fresh retry schedule. It stays "tried", so that a mass
 // of replays cannot crowd out new events. A pending one falls due at once, unless it is being sent.
-func (r *deliveryRow) replay(cursor *deliveryCursorRow, now order.Time) {
+func (r *deliveryRow) replay(endpoint *endpointRow, now order.Time) {
 	if r.Token != 0 && r.DueAt > now {
 		return
 	}
 	if r.Status != notify.DeliveryPending {
-		cursor.move(r.Status, notify.DeliveryPending)
+		endpoint.move(r.Status, notify.DeliveryPending)
 		r.Status, r.Tried, r.Retries, r.RetryAt = notify.DeliveryPending, true, 0, 0
 	}
 	r.DueAt, r.NotBefore = now, 0

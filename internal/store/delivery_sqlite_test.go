@@ -17,7 +17,7 @@ import (
 func openWithEvents(t *testing.T) *Store {
 	s := openFile(t, filepath.Join(t.TempDir(), "lapse.db"))
 	orders := order.NewService(order.Config{
-		Store: s, Settings: order.Settings{DefaultTimeout: time.Hour, Notify: order.EventTypes()}, Committed: func([]order.Entry, []*order.Event) {},
+		Store: s, Settings: order.Settings{DefaultTimeout: time.Hour, Audiences: map[order.EventType]order.Audience{order.OrderCreated: defaultAudience}}, Committed: func([]order.Entry, []*order.Event) {},
 	})
 	defer orders.Stop()
 	for _, id := range strings.Split("abcdef", "") {
@@ -30,13 +30,13 @@ func openWithEvents(t *testing.T) *Store {
 
 func TestAnUnreadableEventIsAssignedAlongsideTheOthers(t *testing.T) {
 	s := openWithEvents(t)
-	_, err := s.DeliveryRound(t.Context(), notify.DeliveryRound{})
+	_, err := (Outbox{s, notify.DefaultEndpoint}).DeliveryRound(t.Context(), notify.DeliveryRound{})
 	err = errors.Join(err, s.db.Writer.Exec("UPDATE events SET detail = '{' WHERE order_id = 'b'").Error,
 		s.db.Writer.Exec("UPDATE events SET amount = 'many' WHERE order_id = 'c'").Error,
 		s.db.Writer.Exec("DELETE FROM events WHERE order_id = 'e'").Error)
 	var assignments []notify.Assignment
 	for range 4 { // A round ends at an event that cannot be read.
-		some, roundErr := s.DeliveryRound(t.Context(), notify.DeliveryRound{Workers: 9, Lease: time.Hour})
+		some, roundErr := (Outbox{s, notify.DefaultEndpoint}).DeliveryRound(t.Context(), notify.DeliveryRound{Workers: 9, Lease: time.Hour})
 		assignments, err = append(assignments, some...), errors.Join(err, roundErr)
 	}
 	got := ""
@@ -68,7 +68,7 @@ func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
 		}
 	}
 
-	assignments, err := s.DeliveryRound(ctx, notify.DeliveryRound{Workers: 6, RetryWorkers: 3, Lease: time.Hour})
+	assignments, err := (Outbox{s, notify.DefaultEndpoint}).DeliveryRound(ctx, notify.DeliveryRound{Workers: 6, RetryWorkers: 3, Lease: time.Hour})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,9 +76,9 @@ func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
 	paging := order.Paging{After: order.Cursor{Number: 9}, Limit: 5}
 	second := func(_ any, err error) error { return err }
 	err = errors.Join(
-		second(s.DeliveryRound(ctx, notify.DeliveryRound{Results: failed, OutageBegan: 1, Probe: &notify.Probe{Newest: true, After: 2}})),
-		second(s.DeliveryOutlook(ctx)), second(s.DeliveryCounts(ctx)),
-		second(s.ReplayFailedDeliveries(ctx)), second(s.ReplayDelivery(ctx, assignments[0].Event.ID())),
+		second((Outbox{s, notify.DefaultEndpoint}).DeliveryRound(ctx, notify.DeliveryRound{Results: failed, OutageBegan: 1, Probe: &notify.Probe{Newest: true, After: 2}})),
+		second((Outbox{s, notify.DefaultEndpoint}).DeliveryOutlook(ctx)), second(s.Endpoints(ctx, nil)),
+		second(s.ReplayFailedDeliveries(ctx, "")), second(s.ReplayDelivery(ctx, assignments[0].Event.ID(), "")),
 		second(s.Deliveries(ctx, notify.DeliveryQuery{Paging: paging})),
 		second(s.Deliveries(ctx, notify.DeliveryQuery{Status: notify.DeliveryFailed, Paging: paging})),
 		second(s.Deliveries(ctx, notify.DeliveryQuery{Status: notify.DeliveryFailed, OrderID: "a", Paging: paging})))
@@ -92,7 +92,8 @@ func TestSQLiteDeliveryQueriesNeitherScanNorSort(t *testing.T) {
 			t.Errorf("%s: no plan: %v", ran.text, err)
 		}
 		for _, step := range plan {
-			if strings.HasPrefix(step.Detail, "SCAN") && step.Detail != "SCAN control" || strings.Contains(step.Detail, "TEMP B-TREE") {
+			isSmall := step.Detail == "SCAN stretch" || strings.HasPrefix(step.Detail, "SCAN delivery_cursor")
+			if strings.HasPrefix(step.Detail, "SCAN") && !isSmall || strings.Contains(step.Detail, "TEMP B-TREE") {
 				t.Errorf("%s: %s", ran.text, step.Detail)
 			}
 		}

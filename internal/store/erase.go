@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"lapse/internal/notify"
 	"lapse/internal/order"
@@ -28,13 +29,14 @@ func (s *Store) scrubHistory(tx *gorm.DB, ids []string) error {
 	if err := tx.Where(s.db.OneOf("order_id", ids)).Delete(&contentRow{}).Error; err != nil {
 		return err
 	}
-	if err := rewrite(tx, "events", "detail", positions, order.Detail.Scrubbed); err != nil {
+	if err := rewrite(tx, "events", "detail", gorm.Expr("TRUE"), positions, order.Detail.Scrubbed); err != nil {
 		return err
 	}
-	if _, err := lockDeliveries(tx); err != nil {
-		return err
+	endpoints, err := lockEndpoints(tx)
+	for i := 0; i < len(endpoints) && err == nil; i++ {
+		err = rewrite(tx, "deliveries", "attempts", gorm.Expr("endpoint = ?", endpoints[i].Name), positions, withoutReplies)
 	}
-	return rewrite(tx, "deliveries", "attempts", positions, withoutReplies)
+	return err
 }
 
 // withoutReplies drops what the webhook receiver said, as it may have quoted the order.
@@ -52,14 +54,14 @@ func (s *Store) positionsOf(tx *gorm.DB, ids []string) *gorm.DB {
 	return tx.Table(s.db.Using("events", "events_order")).Select("events.position").Where(s.db.OneOf("events.order_id", ids))
 }
 
-// rewrite scrubs a JSON column at these positions. A value that is damaged may hold anything, and is dropped.
-func rewrite[T any](tx *gorm.DB, table, column string, positions []int64, scrub func(T) T) error {
+// rewrite scrubs a JSON column at these positions, within scope. A value that is damaged may hold anything, and is dropped.
+func rewrite[T any](tx *gorm.DB, table, column string, scope clause.Expression, positions []int64, scrub func(T) T) error {
 	for some := range slices.Chunk(positions, scrubStep) {
 		var rows []struct {
 			Position int64
 			Text     string
 		}
-		if err := tx.Table(table).Select("position, " + column + " AS text").Where(atPositions(some)).Where(column + " IS NOT NULL").Find(&rows).Error; err != nil {
+		if err := tx.Table(table).Select("position, "+column+" AS text").Where("? AND ? AND "+column+" IS NOT NULL", scope, atPositions(some)).Find(&rows).Error; err != nil {
 			return err
 		}
 		var changed []int64
@@ -80,8 +82,8 @@ func rewrite[T any](tx *gorm.DB, table, column string, positions []int64, scrub 
 		if len(changed) == 0 {
 			continue
 		}
-		update := "UPDATE " + table + " SET " + column + " = CASE position" + strings.Repeat(" WHEN ? THEN ?", len(changed)) + " END WHERE ?"
-		if err := tx.Exec(update, append(cases, atPositions(changed))...).Error; err != nil {
+		update := "UPDATE " + table + " SET " + column + " = CASE position" + strings.Repeat(" WHEN ? THEN ?", len(changed)) + " END WHERE ? AND ?"
+		if err := tx.Exec(update, append(cases, scope, atPositions(changed))...).Error; err != nil {
 			return err
 		}
 	}

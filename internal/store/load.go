@@ -10,8 +10,12 @@ import (
 	"lapse/internal/order"
 )
 
-// batchBytes is how much content and how many timers one transaction loads.
-const batchBytes = 1 << 20
+const (
+	// batchBytes is how much content, and how many timers and part payments, one transaction loads.
+	batchBytes = 1 << 20
+	// partBytes covers a part payment and the event that flags it.
+	partBytes = 1 << 10
+)
 
 // lockFor has no effect on SQLite, whose one writer needs no row locks.
 func lockFor(skipLocked bool) *clause.Locking {
@@ -30,7 +34,8 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 	var surveyed []string
 	for _, w := range wanted {
 		// A row that did not come back may exist all the same, under another transaction's lock.
-		if found := snapshot.States[w.ID] != nil; found && w.Parts != order.RowOnly || !found && s.db.Shared {
+		state := snapshot.States[w.ID]
+		if state == nil && s.db.Shared || state != nil && (w.Parts != order.RowOnly || state.Order.HasOpenParts()) {
 			surveyed = append(surveyed, w.ID)
 		}
 	}
@@ -39,7 +44,7 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		return snapshot, err
 	}
 
-	var contents, timers []string
+	var contents, timers, partlyPaid []string
 	var payments [][]string
 	bytes := 0
 	snapshot.Locked = map[string]bool{}
@@ -61,6 +66,9 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		if w.Parts&order.WithTimers != 0 && size.TimerBytes > 0 {
 			timers, bytes = append(timers, w.ID), bytes+size.TimerBytes
 		}
+		if state.Order.HasOpenParts() {
+			partlyPaid, bytes = append(partlyPaid, w.ID), bytes+int(min(size.Payments, order.MaxParts))*partBytes
+		}
 		if w.Parts&order.WithPayments != 0 && size.Payments > 0 {
 			state.PaymentCount, state.FlaggedCount = size.Payments, size.Flagged
 			for _, paymentID := range w.PaymentIDs {
@@ -74,7 +82,13 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 	if err := s.loadTimers(tx, timers, snapshot.States); err != nil {
 		return snapshot, err
 	}
-	return snapshot, s.loadPayments(tx, payments, snapshot.States)
+	if len(payments) > 0 {
+		err = loadPayments(tx.Where(s.db.OneOfRows([]string{"order_id", "payment_id"}, payments)), snapshot.States)
+	}
+	if len(partlyPaid) > 0 && err == nil {
+		err = loadPayments(tx.Where(s.db.OneOf("order_id", partlyPaid)).Where(isOpenPart), snapshot.States)
+	}
+	return snapshot, err
 }
 
 func (s *Store) loadRows(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (map[string]*order.State, error) {
@@ -90,7 +104,10 @@ func (s *Store) loadRows(tx *gorm.DB, wanted []order.Wanted, lock *clause.Lockin
 	if lock != nil {
 		query = query.Clauses(*lock)
 	}
-	return states, scanOrders(query, func(o order.Order) { states[o.ID] = &order.State{Order: o} })
+	return states, scanOrders(query, func(o order.Order) {
+		fillAmountPaid(&o)
+		states[o.ID] = &order.State{Order: o}
+	})
 }
 
 // surveyRow is the control row and the clock, with how much one order has of each part.
@@ -161,15 +178,16 @@ func (s *Store) loadTimers(tx *gorm.DB, ids []string, states map[string]*order.S
 	return err
 }
 
-func (s *Store) loadPayments(tx *gorm.DB, keys [][]string, states map[string]*order.State) error {
-	if len(keys) == 0 {
-		return nil
-	}
+// isOpenPart repeats [order.Payment.IsOpenPart].
+const isOpenPart = "outcome = 'partial' AND resolution IS NULL"
+
+func loadPayments(query *gorm.DB, states map[string]*order.State) error {
 	var payments []order.Payment
-	err := tx.Where(s.db.OneOfRows([]string{"order_id", "payment_id"}, keys)).Find(&payments).Error
+	err := query.Find(&payments).Error
 	for _, payment := range payments {
-		state := states[payment.OrderID]
-		state.Payments = append(state.Payments, payment)
+		if state := states[payment.OrderID]; !slices.Contains(state.Payments, payment) {
+			state.Payments = append(state.Payments, payment)
+		}
 	}
 	return err
 }

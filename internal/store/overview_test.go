@@ -35,13 +35,13 @@ func TestOverviewKeepsExactTotals(t *testing.T) {
 	conform(t, func(f fixture) {
 		const most = 1<<53 - 1
 		f.commit(each(1100, func(id string) order.Command {
-			return order.Create{ID: id, Amount: most, Currency: "EUR", Expires: order.When{After: 30 * time.Minute}}
+			return order.Create{ID: id, Amount: most, Currency: "EUR", Terms: order.Terms{Expires: order.When{After: 30 * time.Minute}}}
 		})...)
-		due := f.commit(order.Create{ID: "soon", Currency: "EUR", Expires: order.When{After: time.Millisecond}},
-			order.Create{ID: "yen", Amount: 5, Currency: "JPY", Expires: order.When{After: time.Minute}})[0].Order.ClosesAt
+		due := f.commit(order.Create{ID: "soon", Currency: "EUR", Terms: order.Terms{Expires: order.When{After: time.Millisecond}}},
+			order.Create{ID: "yen", Amount: 5, Currency: "JPY", Terms: order.Terms{Expires: order.When{After: time.Minute}}})[0].Order.ClosesAt
 		f.waitUntil(due)
 		f.commit(order.Expire{ID: "soon"}, order.Pay{ID: "o000", PaymentID: "p"}, order.Cancel{ID: "o001"},
-			order.MoveDeadline{ID: "o002", Expires: order.When{After: 2 * time.Hour}}, order.Patch{ID: "yen", Amount: new(int64(7))})
+			order.MoveDeadline{ID: "o002", Terms: order.Terms{Expires: order.When{After: 2 * time.Hour}}}, order.Patch{ID: "yen", Amount: new(int64(7))})
 
 		closing, atStake, day, lateness := f.overviewTotals()
 		f.sameJSON(atStake, map[string]*big.Int{"EUR": new(big.Int).Mul(big.NewInt(most), big.NewInt(1097)), "JPY": big.NewInt(7)})

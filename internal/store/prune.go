@@ -66,7 +66,11 @@ func (s *Store) pruneAmong(ctx context.Context, candidates []order.Wanted, cutof
 			ids[i] = candidates[i].ID
 		}
 		left = candidates[len(ids):]
-		undelivered, err := s.withUndelivered(tx, ids)
+		endpoints, err := lockEndpoints(tx)
+		if err != nil {
+			return err
+		}
+		undelivered, err := s.withUndelivered(tx, ids, endpoints)
 		if err != nil {
 			return err
 		}
@@ -74,25 +78,26 @@ func (s *Store) pruneAmong(ctx context.Context, candidates []order.Wanted, cutof
 			return snapshot.States[id] == nil || snapshot.States[id].Retained(cutoff, slices.Contains(undelivered, id))
 		})
 		deleted = len(ids)
-		return s.deleteOrders(tx, ids)
+		return s.deleteOrders(tx, ids, endpoints)
 	})
 	return deleted, left, err
 }
 
-// withUndelivered picks the orders that have a webhook still to send, or one that has failed.
-func (s *Store) withUndelivered(tx *gorm.DB, ids []string) (picked []string, err error) {
-	cursor, err := lockDeliveries(tx)
-	if err != nil {
-		return nil, err
+// withUndelivered picks the orders that have a webhook still to send, or one that has failed, at any endpoint.
+func (s *Store) withUndelivered(tx *gorm.DB, ids []string, endpoints []endpointRow) (picked []string, err error) {
+	for i := 0; i < len(endpoints) && err == nil; i++ {
+		var more []string
+		err = tx.Table(s.db.Using("events", "events_order")).
+			Joins("LEFT JOIN deliveries ON endpoint = ? AND deliveries.position = events.position", endpoints[i].Name).
+			Where(s.db.OneOf("order_id", ids)).Where(isForEndpoint(endpoints[i].Name)).
+			Where("notify = TRUE AND (events.position > ? OR deliveries.status IN ('pending', 'failed'))", endpoints[i].Position).
+			Distinct().Pluck("order_id", &more).Error
+		picked = append(picked, more...)
 	}
-	err = tx.Table(s.db.Using("events", "events_order")).Joins("LEFT JOIN deliveries ON deliveries.position = events.position").
-		Where(s.db.OneOf("order_id", ids)).
-		Where("notify = TRUE AND (events.position > ? OR deliveries.status IN ('pending', 'failed'))", cursor.Position).
-		Distinct().Pluck("order_id", &picked).Error
 	return picked, err
 }
 
-func (s *Store) deleteOrders(tx *gorm.DB, ids []string) error {
+func (s *Store) deleteOrders(tx *gorm.DB, ids []string, endpoints []endpointRow) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -101,8 +106,10 @@ func (s *Store) deleteOrders(tx *gorm.DB, ids []string) error {
 		return err
 	}
 	for some := range slices.Chunk(positions, 512) {
-		if err := tx.Exec("DELETE FROM deliveries WHERE ?", atPositions(some)).Error; err != nil {
-			return err
+		for _, endpoint := range endpoints {
+			if err := tx.Exec("DELETE FROM deliveries WHERE endpoint = ? AND ?", endpoint.Name, atPositions(some)).Error; err != nil {
+				return err
+			}
 		}
 	}
 	for _, table := range []string{"events", "timers", "payments", "contents"} {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -10,10 +11,11 @@ import (
 
 // Partial indexes apply only to conditions that are spelt out, not bound.
 const (
-	isPending = "status = 'pending'"
-	isHeld    = "held_since IS NOT NULL"
-	// isOverdue repeats [order.Order.Overdue] for speed. A test holds the two together.
-	isOverdue      = isPending + " AND held_since IS NULL AND closes_at <= ?"
+	isHeld = "held_since IS NOT NULL"
+	// These repeat the methods of [order.Order] for speed. A test holds the two together.
+	isConfirmed    = "status = 'pending' AND confirmed_at IS NOT NULL"
+	countsDown     = "status = 'pending' AND confirmed_at IS NULL"
+	isOverdue      = countsDown + " AND held_since IS NULL AND closes_at <= ?"
 	currentContent = "contents.order_id = orders.id AND contents.revision = orders.revision"
 )
 
@@ -73,23 +75,32 @@ func requireOrder(db *gorm.DB, id string) error {
 func (s *Store) Orders(ctx context.Context, q order.OrderQuery) (order.Page[order.Order], error) {
 	cursorOf := func(o *order.Order) order.Cursor { return order.Cursor{At: o.CreatedAt, Key: o.ID} }
 	return s.findOrders(ctx, q.Paging, cursorOf, func(db *gorm.DB) *gorm.DB {
-		index := "orders_created"
-		if q.Status != "" {
-			db, index = db.Where("status = ?", string(q.Status)), "orders_status"
-		}
-		if q.CustomerID != "" {
-			db, index = db.Where("customer_id = ?", string(q.CustomerID)), "orders_customer"
-		}
-		if q.CreatedFrom != 0 {
-			db = db.Where("created_at >= ?", int64(q.CreatedFrom))
-		}
-		// Given two upper bounds, a planner may seek to the looser one.
-		if q.CreatedTo != 0 && (q.After == order.Cursor{} || q.After.At >= q.CreatedTo) {
-			db = db.Where("created_at < ?", int64(q.CreatedTo))
-		}
 		newestFirst := keyset{columns: []string{"created_at", "id"}, descending: true}
-		return s.page(db.Table(s.db.Using("orders", index)), newestFirst, q.Paging, int64(q.After.At), q.After.Key)
+		return s.page(s.ordersMatching(db, q), newestFirst, q.Paging, int64(q.After.At), q.After.Key)
 	})
+}
+
+func (s *Store) ordersMatching(db *gorm.DB, q order.OrderQuery) *gorm.DB {
+	index := "orders_created"
+	// Each filter that implies a status names it, so that the other orders are not scanned.
+	filter := func(applies bool, bestIndex, condition string, values ...any) {
+		if applies {
+			db, index = db.Where(condition, values...), cmp.Or(bestIndex, index)
+		}
+	}
+	filter(q.Status != "", "orders_status", "status = ?", string(q.Status))
+	filter(q.Confirmed != nil && *q.Confirmed, "orders_status", isConfirmed)
+	filter(q.Confirmed != nil && !*q.Confirmed, "", "NOT ("+isConfirmed+")")
+	filter(q.CloseReason != "", "orders_status", "status = 'closed' AND close_reason = ?", string(q.CloseReason))
+	filter(q.ClosedFrom != 0, "orders_status", "status = 'closed' AND closed_at >= ?", int64(q.ClosedFrom))
+	filter(q.ClosedTo != 0, "orders_status", "status = 'closed' AND closed_at < ?", int64(q.ClosedTo))
+	filter(q.CustomerID != "", "orders_customer", "customer_id = ?", string(q.CustomerID))
+	filter(q.CreatedFrom != 0, "", "created_at >= ?", int64(q.CreatedFrom))
+
+	// An order is created before it closes. Given two upper bounds, a planner may seek to the looser one.
+	createdTo := min(cmp.Or(q.CreatedTo, q.ClosedTo), cmp.Or(q.ClosedTo, q.CreatedTo))
+	filter(createdTo != 0 && (q.After == order.Cursor{} || q.After.At >= createdTo), "", "created_at < ?", int64(createdTo))
+	return db.Table(s.db.Using("orders", index))
 }
 
 // Closures implements [order.Reader].
@@ -102,7 +113,7 @@ func (s *Store) Closures(ctx context.Context, q order.ClosureQuery) (order.Page[
 		case order.ClosureOverdue:
 			db = db.Table(s.db.Using("orders", "orders_closing")).Where(isOverdue, int64(s.Now()))
 		default:
-			db = db.Table(s.db.Using("orders", "orders_closing")).Where(isPending)
+			db = db.Table(s.db.Using("orders", "orders_closing")).Where(countsDown)
 		}
 		if q.ExpiringBefore != 0 {
 			db = db.Where("expires_at < ?", int64(q.ExpiringBefore))
@@ -125,7 +136,7 @@ func (s *Store) Counts(ctx context.Context) (order.Counts, error) {
 			overdue().Select("COUNT(*)"), overdue().Select("closes_at").Order("closes_at").Limit(1)).Take(&row).Error
 	})
 	counts := order.Counts{
-		Pending: row.Control.Pending, Overdue: row.Overdue, Held: row.Control.Held,
+		Pending: row.Control.Pending, Confirmed: row.Control.Confirmed, Overdue: row.Overdue, Held: row.Control.Held,
 		Flagged: row.Control.Flagged, Paused: row.Control.Paused,
 	}
 	if row.Oldest != 0 {

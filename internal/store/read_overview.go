@@ -74,11 +74,11 @@ func activityHours(rows []activityRow, firstMinute int64) ([]ActivityHour, Laten
 	return hours, lateness
 }
 
-// Totals reads two single rows, in one query.
+// Totals reads only running counts, in one query.
 func (s *Store) Totals(ctx context.Context) (totals Totals, err error) {
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("control").Select("paused, flagged AS flagged_payments, (?) AS failed_deliveries",
-			db.Table("delivery_cursor").Select("failed").Where("id = 1")).Take(&totals).Error
+			db.Table("delivery_cursor").Select("COALESCE(SUM(failed), 0)")).Take(&totals).Error
 	})
 	return totals, err
 }
@@ -95,7 +95,7 @@ func (s *Store) ClosingPace(ctx context.Context, since order.Time) (perSecond fl
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
 		return db.Table("events").Select("COUNT(*) AS orders, MIN(occurred_at) AS first_at").
 			Where("position > (SELECT feed_head FROM control WHERE id = 1) - ? AND occurred_at >= ?", paceSample, int64(since)).
-			Where("actor = ? AND type IN ?", string(order.ByChecker), []order.EventType{order.OrderClosed, order.OrderPaid, order.OrderHeld}).
+			Where("actor = ? AND type IN ?", string(order.ByChecker.Kind), []order.EventType{order.OrderClosed, order.OrderPaid, order.OrderHeld}).
 			Find(&handled).Error
 	})
 	return float64(handled.Orders) / max(s.Now().Sub(handled.FirstAt), time.Second).Seconds(), err

@@ -10,17 +10,13 @@ import (
 
 // Payments implements [order.Reader].
 func (s *Store) Payments(ctx context.Context, q order.PaymentQuery) (order.Page[order.Payment], error) {
-	var rows []paymentRow
+	var payments []order.Payment
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		if err := s.paymentsMatching(db, q).Find(&rows).Error; err != nil || len(rows) > 0 || q.OrderID == "" {
+		if err := s.paymentsMatching(db, q).Find(&payments).Error; err != nil || len(payments) > 0 || q.OrderID == "" {
 			return err
 		}
 		return requireOrder(db, q.OrderID)
 	})
-	payments := make([]order.Payment, len(rows))
-	for i := range rows {
-		payments[i] = rows[i].Payment
-	}
 	return order.PageOf(payments, q.Paging, func(p *order.Payment) order.Cursor {
 		return order.Cursor{At: p.ReceivedAt, Key: p.OrderID, Number: p.Number}
 	}), err

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
+	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -43,7 +45,17 @@ func contentRowOf(o *order.Order) (contentRow, error) {
 	return row, err
 }
 
+// fillAmountPaid completes a row that was written before it had that column. Doing it
+// on each read spares the migration a rewrite of every paid order and its events.
+func fillAmountPaid(o *order.Order) {
+	if o.Status == order.Paid && o.AmountPaid == 0 {
+		o.AmountPaid = o.Amount
+	}
+}
+
+// fill adds to an order what its row lacks.
 func (t contentText) fill(o *order.Order) error {
+	fillAmountPaid(o)
 	o.Metadata = t.Metadata
 	if t.Items == "" {
 		return nil
@@ -53,13 +65,6 @@ func (t contentText) fill(o *order.Order) error {
 	}
 	return nil
 }
-
-type paymentRow struct {
-	Payment order.Payment `gorm:"embedded"`
-	Flagged bool          // for its partial index
-}
-
-func (paymentRow) TableName() string { return "payments" }
 
 type timerRow struct {
 	Timer    order.Timer `gorm:"embedded"`
@@ -82,9 +87,10 @@ type eventRow struct {
 	Position   int64
 	OrderID    string
 	Type       order.EventType
-	Actor      order.Actor
+	Actor      order.Actor `gorm:"embedded"`
 	OccurredAt order.Time
-	Notify     bool
+	Notify     bool // for its partial index
+	Audience   order.Audience
 	Detail     order.Payload
 	// Order is stored in eventColumns only.
 	Order order.Order `gorm:"embedded"`
@@ -92,8 +98,14 @@ type eventRow struct {
 
 func (eventRow) TableName() string { return "events" }
 
+// defaultAudience is stored as NULL, as it is in the events from before there were several endpoints.
+const defaultAudience order.Audience = "," + notify.DefaultEndpoint + ","
+
 func eventRowOf(e *order.Event) (eventRow, error) {
-	row := eventRow{OrderID: e.Order.ID, Type: e.Type, Actor: e.Actor, OccurredAt: e.At, Notify: e.Notify, Order: e.Order}
+	row := eventRow{OrderID: e.Order.ID, Type: e.Type, Actor: e.Actor, OccurredAt: e.At, Order: e.Order}
+	if row.Notify = e.Audience != ""; e.Audience != defaultAudience {
+		row.Audience = e.Audience
+	}
 	if e.Detail == (order.Detail{}) {
 		return row, nil
 	}
@@ -103,13 +115,19 @@ func eventRowOf(e *order.Event) (eventRow, error) {
 }
 
 func (r *eventRow) event() (order.Event, error) {
-	event := order.Event{Position: r.Position, Type: r.Type, At: r.OccurredAt, Actor: r.Actor, Notify: r.Notify, Order: r.Order}
+	event := order.Event{Position: r.Position, Type: r.Type, At: r.OccurredAt, Actor: r.Actor, Order: r.Order}
+	if r.Notify {
+		event.Audience = cmp.Or(r.Audience, defaultAudience)
+	}
 	event.Order.ID = r.OrderID
 	if r.Detail == "" {
 		return event, nil
 	}
 	if err := json.Unmarshal([]byte(r.Detail), &event.Detail); err != nil {
 		return event, fmt.Errorf("detail of event %d: %w", r.Position, err)
+	}
+	if event.Payment != nil { // Earlier events do not hold the flag.
+		event.Payment.Flagged = event.Type == order.PaymentFlagged
 	}
 	return event, nil
 }

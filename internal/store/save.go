@@ -65,11 +65,11 @@ func (s *Store) saveContents(tx *gorm.DB, revisions []*order.Order) error {
 }
 
 func (s *Store) savePayments(tx *gorm.DB, transitions []order.Transition) error {
-	var changed []paymentRow
+	var changed []order.Payment
 	for _, t := range transitions {
 		for i, payment := range t.After.Payments {
 			if i >= len(t.Before.Payments) || payment != t.Before.Payments[i] {
-				changed = append(changed, paymentRow{Payment: payment, Flagged: payment.Flagged()})
+				changed = append(changed, payment)
 			}
 		}
 	}

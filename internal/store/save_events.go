@@ -36,7 +36,7 @@ func (s *Store) saveEvents(tx *gorm.DB, changes order.Changes) error {
 	}
 	canCopy := s.db.Numbered(nil) != nil
 	copyable := func(e, first *order.Event) bool {
-		return canCopy && e.Type == first.Type && e.Actor == first.Actor && e.Notify == first.Notify && e.Detail == first.Detail &&
+		return canCopy && e.Type == first.Type && e.Actor == first.Actor && e.Audience == first.Audience && e.Detail == first.Detail &&
 			sameIn(eventColumns, &e.Order, saved[e.Order.ID])
 	}
 
@@ -67,9 +67,10 @@ func (s *Store) copyEvents(tx *gorm.DB, first newEventRow, orderIDs []string) er
 	like := &first.Row
 	columns := joinNames("", eventColumns)
 	return tx.Exec(
-		"INSERT INTO events (position, order_id, type, actor, occurred_at, notify, detail, "+columns+") "+
-			"SELECT listed.key + ?, orders.id, ?, ?, ?, ?, ?, "+columns+
+		"INSERT INTO events (position, order_id, type, actor, actor_name, occurred_at, notify, audience, detail, "+columns+") "+
+			"SELECT listed.key + ?, orders.id, ?, ?, ?, ?, ?, ?, ?, "+columns+
 			" FROM ? CROSS JOIN orders WHERE orders.id = listed.value",
-		first.Position, string(like.Type), string(like.Actor), like.OccurredAt, like.Notify, like.Detail, s.db.Numbered(orderIDs),
+		first.Position, string(like.Type), string(like.Actor.Kind), like.Actor.Name, like.OccurredAt, like.Notify, like.Audience, like.Detail,
+		s.db.Numbered(orderIDs),
 	).Error
 }

@@ -100,7 +100,7 @@ func TestTheFeedSkipsNothingWhenAnEarlierTransactionCommitsLate(t *testing.T) {
 func TestAPauseStopsACloseThatIsAlreadyDecided(t *testing.T) {
 	onServers(t, func(t *testing.T, database testenv.Database) {
 		closer, admin := instanceOn(t, database), instanceOn(t, database)
-		closer.waitUntil(closer.commit(order.Create{ID: "a", Expires: order.When{After: time.Millisecond}})[0].Order.ClosesAt + 50)
+		closer.waitUntil(closer.commit(order.Create{ID: "a", Terms: order.Terms{Expires: order.When{After: time.Millisecond}}})[0].Order.ClosesAt + 50)
 		release := closer.stall("a", order.Expire{})
 		admin.must(admin.SetPaused(t.Context(), true))
 		if err := release(); !errors.Is(err, order.ErrContention) {

@@ -71,6 +71,8 @@ func TestSQLiteQueriesNeitherScanNorSort(t *testing.T) {
 		second(s.Orders(ctx, order.OrderQuery{CreatedFrom: 1, CreatedTo: 9, Paging: paging})),
 		second(s.Orders(ctx, order.OrderQuery{Status: order.Paid, Paging: paging})),
 		second(s.Orders(ctx, order.OrderQuery{Status: order.Paid, CustomerID: "u", Paging: paging})),
+		second(s.Orders(ctx, order.OrderQuery{CloseReason: order.TimedOut, ClosedFrom: 1, ClosedTo: 9, Paging: paging})),
+		second(s.Orders(ctx, order.OrderQuery{Confirmed: new(true), Paging: paging})),
 		second(s.Closures(ctx, order.ClosureQuery{Paging: paging})),
 		second(s.Closures(ctx, order.ClosureQuery{State: order.ClosureOverdue, Paging: paging})),
 		second(s.Closures(ctx, order.ClosureQuery{State: order.ClosureHeld, Paging: paging})),

@@ -59,7 +59,7 @@ func (s *Store) saveTallies(tx *gorm.DB, changes order.Changes) error {
 func (s *Store) tallyClosing(tx *gorm.DB, transitions []order.Transition) error {
 	steps := map[closingKey]closingRow{}
 	add := func(o *order.Order, sign int64) {
-		if o.Status != order.Pending {
+		if !o.CountsDown() {
 			return
 		}
 		key := closingKey{minuteOf(o.ClosesAt), o.Currency}

@@ -44,7 +44,7 @@ func (a *api) setPaused(paused bool) handler {
 		if err := a.Operations.SetPaused(ctx, paused); err != nil {
 			return err
 		}
-		a.requestLog(r.gin).Info("Closing was paused or resumed", "paused", paused, "peer", r.gin.Request.RemoteAddr)
+		a.audit(r, "Closing was paused or resumed", "paused", paused)
 		return reply(r, http.StatusOK, pauseState{Paused: paused})
 	}
 }
@@ -82,5 +82,6 @@ func (a *api) erase(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
+	a.audit(r, "Personal data was erased", "orders", result.Erased)
 	return reply(r, http.StatusOK, result)
 }

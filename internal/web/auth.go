@@ -11,6 +11,9 @@ import (
 
 // localOnly stands in for keys when there are none.
 func (a *api) localOnly(c *gin.Context) {
+	if !a.Keys.Keyless() {
+		return
+	}
 	if err := access.CheckLocal(c.Request, a.originsFor(c.Request)); err != nil {
 		a.fail(c, newProblem(http.StatusForbidden, "local_only",
 			"With no keys set, Lapse serves only local callers. This request is refused because "+
@@ -20,24 +23,24 @@ func (a *api) localOnly(c *gin.Context) {
 
 // authorize returns the caller's role, and who to record as the cause of any change.
 func (a *api) authorize(c *gin.Context, action access.Action) (access.Role, order.Actor, error) {
-	role := access.Local
-	if !a.Keys.Empty() {
-		key := access.BearerKey(c.Request.Header)
-		if key == "" {
-			return access.Nobody, "", errNoKey
-		}
-		role = a.keyring.Role(key)
-	}
-	switch {
-	case role == access.Nobody:
-		return access.Nobody, "", errWrongKey
-	case !role.May(action) && role == access.Viewer:
-		return access.Nobody, "", errReadOnly
-	case !role.May(action):
-		return access.Nobody, "", errAdminOnly
-	case role == access.Admin || action.Admin:
-		return role, order.ByAdmin, nil
+	key := access.BearerKey(c.Request.Header)
+	switch holder := a.Keys.Holder(key); {
+	case holder.Role == access.Nobody && key == "":
+		return access.Nobody, order.Actor{}, errNoKey
+	case holder.Role == access.Nobody:
+		return access.Nobody, order.Actor{}, errWrongKey
+	case !holder.Role.May(action) && holder.Role == access.Viewer:
+		return access.Nobody, order.Actor{}, errReadOnly
+	case !holder.Role.May(action):
+		return access.Nobody, order.Actor{}, errAdminOnly
+	case holder.Role == access.Admin || action.Admin:
+		return holder.Role, order.ByAdmin.Named(holder.Name), nil
 	default:
-		return role, order.ByAPI, nil
+		return holder.Role, order.ByAPI.Named(holder.Name), nil
 	}
+}
+
+// audit logs who did something that may leave no event.
+func (a *api) audit(r request, what string, details ...any) {
+	a.requestLog(r.gin).Info(what, append(details, "peer", r.gin.Request.RemoteAddr, "actor_name", string(r.actor.Name))...)
 }

@@ -6,14 +6,17 @@ import (
 	"time"
 
 	"lapse/internal/notify"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/order"
 )
 
-// Deliveries is the record of webhooks.
+// Deliveries is the record of webhooks, and their endpoints. An empty endpoint stands for all.
 type Deliveries interface {
 	Deliveries(ctx context.Context, query notify.DeliveryQuery) (order.Page[notify.Delivery], error)
-	ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error)
-	ReplayFailedDeliveries(ctx context.Context) (int64, error)
+	ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error)
+	ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error)
+	TestEndpoint(ctx context.Context, name string, by order.Actor) (webhook.TestResult, error)
+	DeleteEndpoint(ctx context.Context, name string) error
 }
 
 type replayResult struct {
@@ -30,26 +33,61 @@ func (a *api) listDeliveries(ctx context.Context, r request) error {
 }
 
 func (a *api) replayDelivery(ctx context.Context, r request) error {
+	endpoint := r.fields.ID("endpoint")
 	if err := r.fields.Err(); err != nil {
 		return err
 	}
-	delivery, err := a.Deliveries.ReplayDelivery(ctx, r.pathSegment("event_id"))
+	delivery, err := a.Deliveries.ReplayDelivery(ctx, r.pathSegment("event_id"), endpoint)
 	if err != nil {
 		return err
 	}
+	a.audit(r, "A webhook was replayed", "event_id", delivery.EventID, "endpoint", endpoint)
 	return reply(r, http.StatusOK, delivery)
 }
 
 func (a *api) replayFailedDeliveries(ctx context.Context, r request) error {
+	endpoint := r.fields.ID("endpoint")
 	if err := r.fields.Err(); err != nil {
 		return err
 	}
 	// The job's length follows the number of failures, so only the reply gets a deadline.
 	r.allowUntil(time.Time{})
-	replayed, err := a.Deliveries.ReplayFailedDeliveries(ctx)
+	replayed, err := a.Deliveries.ReplayFailedDeliveries(ctx, endpoint)
 	r.allowUntil(time.Now().Add(writeTimeout))
+	if err == nil || replayed > 0 {
+		a.audit(r, "Failed webhooks were replayed", "count", replayed, "endpoint", endpoint)
+	}
 	if err != nil {
 		return err
 	}
 	return reply(r, http.StatusOK, replayResult{Replayed: replayed})
+}
+
+func (a *api) testEndpoint(ctx context.Context, r request) error {
+	if err := r.fields.Err(); err != nil {
+		return err
+	}
+	result, err := a.Deliveries.TestEndpoint(ctx, r.pathSegment("name"), r.actor)
+	if err != nil {
+		return err
+	}
+	a.audit(r, "A webhook endpoint was tested", "endpoint", result.Endpoint, "delivered", result.Delivered)
+	return reply(r, http.StatusOK, result)
+}
+
+func (a *api) deleteEndpoint(ctx context.Context, r request) error {
+	if err := r.fields.Err(); err != nil {
+		return err
+	}
+	// What cannot be a name reads as empty, which is then not found.
+	name, _ := r.pathID("name")
+	r.allowUntil(time.Time{})
+	err := a.Deliveries.DeleteEndpoint(ctx, name)
+	r.allowUntil(time.Now().Add(writeTimeout))
+	if err != nil {
+		return err
+	}
+	a.audit(r, "A webhook endpoint was deleted, with its deliveries", "endpoint", name)
+	r.gin.Status(http.StatusNoContent)
+	return nil
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"lapse/internal/notify"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/order"
 	"lapse/internal/web"
 )
 
 var failedDelivery = notify.Delivery{
-	EventID: "evt_7_1", EventType: order.OrderClosed, OrderID: "A", Status: notify.DeliveryFailed, CreatedAt: order.TimeOf(start),
+	EventID: "evt_7_1", Endpoint: "default", EventType: order.OrderClosed, OrderID: "A", Status: notify.DeliveryFailed, CreatedAt: order.TimeOf(start),
 	Attempts: []notify.Attempt{
 		{At: order.TimeOf(start), Error: "connection refused"},
 		{At: order.TimeOf(start), Status: new(500), Error: "oops", DurationMS: 3},
@@ -35,7 +36,7 @@ func (d *deliveries) Deliveries(_ context.Context, query notify.DeliveryQuery) (
 	return page, nil
 }
 
-func (*deliveries) ReplayDelivery(_ context.Context, eventID string) (notify.Delivery, error) {
+func (*deliveries) ReplayDelivery(_ context.Context, eventID, _ string) (notify.Delivery, error) {
 	if eventID != failedDelivery.EventID {
 		return notify.Delivery{}, &order.Refusal{Code: order.CodeDeliveryNotFound, Message: "No such delivery."}
 	}
@@ -44,7 +45,14 @@ func (*deliveries) ReplayDelivery(_ context.Context, eventID string) (notify.Del
 	return replayed, nil
 }
 
-func (*deliveries) ReplayFailedDeliveries(context.Context) (int64, error) { return 1, nil }
+func (*deliveries) ReplayFailedDeliveries(context.Context, string) (int64, error) { return 1, nil }
+
+// The end-to-end tests cover endpoints that exist.
+func (*deliveries) TestEndpoint(context.Context, string, order.Actor) (webhook.TestResult, error) {
+	return webhook.TestResult{}, notify.EndpointNotFound()
+}
+
+func (*deliveries) DeleteEndpoint(context.Context, string) error { return notify.EndpointNotFound() }
 
 func TestDeliveries(t *testing.T) {
 	record := &deliveries{}

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
 	"lapse/internal/notify/feed"
 	"lapse/internal/ops"
 	"lapse/internal/ops/metrics"
@@ -23,6 +24,7 @@ import (
 	"lapse/internal/store"
 	"lapse/internal/store/storetest"
 	"lapse/internal/web"
+	"lapse/internal/web/access"
 	"lapse/internal/web/checkout"
 	"lapse/internal/web/openapi/apitest"
 )
@@ -64,7 +66,7 @@ func serve(t *testing.T, options ...option) *lapse {
 	t.Cleanup(service.Stop)
 	l.config = web.Config{
 		Orders: service, Reader: l.store, Feed: feed.New(l.store), Operations: operations{l.store},
-		Log: slog.New(slog.NewTextHandler(&l.log, nil)), Deliveries: &deliveries{}, Metrics: metrics.New(),
+		Log: slog.New(slog.NewTextHandler(&l.log, nil)), Deliveries: &deliveries{}, Metrics: metrics.New(), Keys: access.NewKeyring(nil),
 	}
 	l.config.Checkout = l.checkout(l.store, func(ctx context.Context, id string) (order.Order, error) {
 		decision, err := service.Do(ctx, order.BeginCheck{ID: id, Trigger: order.TriggerBuyerCancel})
@@ -109,7 +111,7 @@ func (o operations) Status(ctx context.Context) (ops.Status, error) {
 	counts, err := o.Counts(ctx)
 	return ops.Status{
 		Pending: counts.Pending, Overdue: counts.Overdue, Paused: counts.Paused,
-		Queue: ops.QueueStatus{Backend: "redis"}, ServerTime: o.Now(),
+		Queue: ops.QueueStatus{Backend: "redis"}, ServerTime: o.Now(), Confirmed: counts.Confirmed, Endpoints: []notify.EndpointStatus{},
 	}, err
 }
 
@@ -152,7 +154,7 @@ func (l *lapse) run(steps ...step) (last reply) {
 		last = l.call(s)
 		var added []string
 		for _, event := range l.eventsAfter(head).Events {
-			added = append(added, string(event.Type)+"/"+string(event.Actor))
+			added = append(added, string(event.Type)+"/"+string(event.Actor.Kind))
 		}
 		if got := strings.Join(added, " "); got != s.events {
 			l.t.Errorf("%s %.100s: added the events %q, want %q", s.call, s.body, got, s.events)

@@ -29,18 +29,26 @@ func (a *api) createOrder(ctx context.Context, r request) error {
 	return replyOrder(r, http.StatusCreated, &decision.Order, a.tokenFor(r, &decision.Order))
 }
 
-// changeOrder serves any command that is about the path's order and is answered with it.
-func changeOrder[C order.Command](a *api, read func(*input.Fields, string, order.Actor) (C, error)) handler {
+// commandReader reads a command that is about the order with an id.
+type commandReader[C order.Command] func(f *input.Fields, id string, actor order.Actor) (C, error)
+
+// runOnOrder runs a command on the path's order.
+func runOnOrder[C order.Command](ctx context.Context, a *api, r request, read commandReader[C]) (order.Decision, error) {
+	id, err := r.orderID()
+	if err != nil {
+		return order.Decision{}, err
+	}
+	command, err := read(r.fields, id, r.actor)
+	if err != nil {
+		return order.Decision{}, err
+	}
+	return a.Orders.Do(ctx, command)
+}
+
+// changeOrder serves any command that is answered with its order.
+func changeOrder[C order.Command](a *api, read commandReader[C]) handler {
 	return func(ctx context.Context, r request) error {
-		id, err := r.orderID()
-		if err != nil {
-			return err
-		}
-		command, err := read(r.fields, id, r.actor)
-		if err != nil {
-			return err
-		}
-		decision, err := a.Orders.Do(ctx, command)
+		decision, err := runOnOrder(ctx, a, r, read)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,18 @@ import (
 	"lapse/internal/order"
 )
 
+// payOrder answers 200 only if the order is paid, because shops ship on that.
+func (a *api) payOrder(ctx context.Context, r request) error {
+	switch decision, err := runOnOrder(ctx, a, r, input.Pay); {
+	case err != nil:
+		return err
+	case decision.Order.Status != order.Paid:
+		return replyOrder(r, http.StatusAccepted, &decision.Order, "")
+	default:
+		return replyOrder(r, http.StatusOK, &decision.Order, "")
+	}
+}
+
 func (a *api) listPayments(ctx context.Context, r request) error {
 	query, err := input.PaymentQuery(r.fields)
 	if err != nil {

@@ -99,9 +99,9 @@ func refusalStatus(code order.Code) int {
 	switch code {
 	case order.CodeInvalidRequest:
 		return http.StatusUnprocessableEntity
-	case order.CodeOrderNotFound, order.CodePaymentNotFound, order.CodeDeliveryNotFound, checkout.CodeNotFound:
+	case order.CodeOrderNotFound, order.CodePaymentNotFound, order.CodeDeliveryNotFound, order.CodeEndpointNotFound, checkout.CodeNotFound:
 		return http.StatusNotFound
-	case order.CodeUnconfirmed:
+	case order.CodeMayBePaid:
 		return http.StatusServiceUnavailable
 	case order.CodeCursorExpired:
 		return http.StatusGone
@@ -137,7 +137,7 @@ func (a *api) report(ctx context.Context, header http.Header, log func() *slog.L
 	case http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
 		// Neither a caller who hung up nor a shop that is unsure of a payment is an outage.
-		if p.Code != order.CodeUnconfirmed && ctx.Err() == nil {
+		if p.Code != order.CodeMayBePaid && ctx.Err() == nil {
 			a.outageLog.Do(func() { log().Warn("answering requests with 503", "error", err) })
 		}
 	}

@@ -22,10 +22,7 @@ func (a *api) router() *gin.Engine {
 	// Ids may hold an encoded slash, or a plus that gin would turn into a space.
 	engine.UseRawPath, engine.UnescapePathValues = true, false
 
-	engine.Use(drainUpload, a.frame, a.cors)
-	if a.Keys.Empty() {
-		engine.Use(a.localOnly)
-	}
+	engine.Use(drainUpload, a.frame, a.cors, a.localOnly)
 	engine.NoRoute(func(c *gin.Context) { a.fail(c, errNoRoute) })
 	engine.NoMethod(func(c *gin.Context) { a.fail(c, errNoMethod) })
 
@@ -44,7 +41,8 @@ func (a *api) router() *gin.Engine {
 	shop.read("/orders", bounded(a.listOrders))
 	shop.read("/orders/:id", bounded(a.getOrder))
 	shop.write(http.MethodPatch, "/orders/:id", changeOrder(a, input.Patch))
-	shop.write(http.MethodPost, "/orders/:id/pay", changeOrder(a, input.Pay))
+	shop.write(http.MethodPost, "/orders/:id/pay", a.payOrder)
+	shop.write(http.MethodPost, "/orders/:id/confirm", changeOrder(a, input.Confirm))
 	shop.write(http.MethodPost, "/orders/:id/cancel", changeOrder(a, input.Cancel))
 	shop.write(http.MethodPut, "/orders/:id/deadline", changeOrder(a, input.MoveDeadline))
 	shop.write(http.MethodPost, "/orders/:id/reopen", changeOrder(a, input.Reopen))
@@ -77,6 +75,8 @@ func (a *api) router() *gin.Engine {
 	admin.read("/deliveries", bounded(a.listDeliveries))
 	admin.write(http.MethodPost, "/deliveries/replay", a.replayFailedDeliveries)
 	admin.write(http.MethodPost, "/deliveries/:event_id/replay", bounded(a.replayDelivery))
+	admin.write(http.MethodPost, "/endpoints/:name/test", a.testEndpoint)
+	admin.write(http.MethodDelete, "/endpoints/:name", a.deleteEndpoint)
 	return engine
 }
 

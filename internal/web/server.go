@@ -49,7 +49,7 @@ type Config struct {
 	Operations Operations
 	Deliveries Deliveries
 	Checkout   *checkout.Service
-	Keys       access.Keys
+	Keys       *access.Keyring
 	Metrics    *metrics.Metrics
 	// Pages serves what is not the API, by the first segment of the path.
 	Pages map[string]http.Handler
@@ -71,7 +71,6 @@ type Operations interface {
 
 type api struct {
 	Config
-	keyring     *access.Keyring
 	outageLog   rate.Sometimes
 	streams     streamSlots
 	streamReads chan struct{}
@@ -87,7 +86,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 func NewServer(config Config) *http.Server {
 	config.keepAlive = cmp.Or(config.keepAlive, keepAliveInterval)
 	a := &api{
-		Config: config, keyring: access.NewKeyring(config.Keys), outageLog: rate.Sometimes{Interval: outageLogInterval},
+		Config: config, outageLog: rate.Sometimes{Interval: outageLogInterval},
 		streams:     streamSlots{free: cmp.Or(config.MaxStreams, DefaultMaxStreams), byOrder: map[string]int{}},
 		streamReads: make(chan struct{}, maxStreamReads), largeBodies: make(chan struct{}, maxLargeBodies),
 	}

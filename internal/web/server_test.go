@@ -64,7 +64,7 @@ func TestRoutesAreTheDocumentedOperations(t *testing.T) {
 }
 
 var withKeys = option{config: func(c *web.Config) {
-	c.Keys = access.Keys{API: []string{"shop"}, Admin: []string{"boss"}, Viewer: []string{"eye"}}
+	c.Keys = access.NewKeyring(access.Keys{}.With(access.API, "shop").With(access.Admin, "boss").With(access.Viewer, "eye"))
 }}
 
 func TestEveryRouteWithEveryKey(t *testing.T) {

@@ -128,7 +128,7 @@ func (s *stream) follow(ctx context.Context, state checkout.State, changed <-cha
 		}
 
 		wait := time.Until(keepAliveAt)
-		if view.Payable && view.RemainingMS <= wait.Milliseconds() {
+		if 0 < view.RemainingMS && view.RemainingMS <= wait.Milliseconds() {
 			wait = time.Duration(view.RemainingMS) * time.Millisecond
 		}
 		if stale {

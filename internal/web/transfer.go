@@ -62,6 +62,7 @@ func (a *api) importOrders(ctx context.Context, r request) error {
 	if r.gin.ContentType() == "multipart/form-data" {
 		return order.Invalid("file", "must be the body itself, not part of a form; with curl, use --data-binary @FILE")
 	}
+	options.By = r.actor.Name
 	r.allowUntil(time.Time{})
 	// An upload that breaks off cancels ctx, but the rows that came whole still count.
 	body := steadyBody{r.gin.Request.Body, http.NewResponseController(r.gin.Writer)}
@@ -76,11 +77,11 @@ func (a *api) importOrders(ctx context.Context, r request) error {
 	}
 
 	// The log is the only witness if the caller has gone.
-	log := a.requestLog(r.gin).With("dry_run", report.DryRun, "created", report.Created, "unchanged", report.Unchanged, "failed", report.Failed)
+	counts := []any{"dry_run", report.DryRun, "created", report.Created, "unchanged", report.Unchanged, "failed", report.Failed}
 	if !report.Complete {
-		log.Warn("An import stopped early", "line", report.Errors[len(report.Errors)-1].Line)
+		a.requestLog(r.gin).With(counts...).Warn("An import stopped early", "line", report.Errors[len(report.Errors)-1].Line, "actor_name", string(r.actor.Name))
 	} else if !report.DryRun {
-		log.Info("Imported a file")
+		a.audit(r, "Imported a file", counts...)
 	}
 	return reply(r, http.StatusOK, report)
 }
@@ -102,6 +103,7 @@ func (a *api) exportOrders(ctx context.Context, r request) error {
 		return nil
 	}
 
+	a.audit(r, "Orders are being exported", "format", format)
 	out := bufio.NewWriterSize(r.gin.Writer, 64<<10)
 	for err = format.WriteHeader(out); err == nil; page, err = a.exportPage(ctx, query) {
 		r.allowUntil(time.Now().Add(writeTimeout))

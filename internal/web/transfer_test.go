@@ -38,7 +38,9 @@ func TestImportRoute(t *testing.T) {
 }
 
 func TestTransferNeedsTheRightKey(t *testing.T) {
-	l := serve(t, option{config: func(c *web.Config) { c.Keys = access.Keys{API: []string{"api"}, Viewer: []string{"viewer"}} }})
+	l := serve(t, option{config: func(c *web.Config) {
+		c.Keys = access.NewKeyring(access.Keys{}.With(access.API, "api").With(access.Viewer, "viewer"))
+	}})
 	const file = "id,amount,currency\na,1,USD"
 	l.run(
 		refused("POST /v1/admin/import", file, 401, "unauthorized"),
@@ -131,8 +133,10 @@ func TestAFailedExportAbortsTheConnection(t *testing.T) {
 // Many clients send all of the body before they look for a reply.
 func TestAnEarlyReplyWaitsForTheUpload(t *testing.T) {
 	l := serve(t, option{
-		config: func(c *web.Config) { c.Keys = access.Keys{Admin: []string{"admin"}, Viewer: []string{"viewer"}} },
-		parts:  func(l *lapse) { l.config.Orders.Store = &failingLater{Store: l.store, used: true} },
+		config: func(c *web.Config) {
+			c.Keys = access.NewKeyring(access.Keys{}.With(access.Admin, "admin").With(access.Viewer, "viewer"))
+		},
+		parts: func(l *lapse) { l.config.Orders.Store = &failingLater{Store: l.store, used: true} },
 	})
 	file := "id,amount\n" + strings.Repeat("a,1\n", 4<<20)
 	for _, c := range []struct {

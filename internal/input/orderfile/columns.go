@@ -15,13 +15,16 @@ var (
 		"id", "amount", "currency", "customer_id", "created_at", "expires_at", "timeout", "grace",
 		"items", "metadata", "remind_before", "payment_check",
 	}
+	// exportFields are read by their own names only from a file that has them all, as Lapse's export does.
+	// In another system's file, "policy" or "confirmed_at" means something else.
+	exportFields = []string{"policy", "part_payments", "amount_paid", "confirmed_at"}
 	// statusFields are not stored. They keep out orders that are no longer open,
 	// so a file may have several columns for each.
 	statusFields = []string{"status", "paid_at", "closed_at"}
 
 	fieldsByKey = func() map[string]string {
 		fields := map[string]string{}
-		for _, field := range slices.Concat(orderFields, statusFields) {
+		for _, field := range slices.Concat(orderFields, exportFields, statusFields) {
 			fields[key(field)] = field
 		}
 		// Overlooking one of these could close a paid order.
@@ -59,12 +62,15 @@ func hasColumn(columns []string, name string) bool {
 }
 
 // fieldFor is empty for a column that is ignored.
-func (o *Options) fieldFor(column string) string {
+func (o *Options) fieldFor(column string, isExport bool) string {
 	if hasColumn(o.Ignore, column) {
 		return ""
 	}
 	name := key(column)
 	field := cmp.Or(fieldsByKey[name], statusFieldLike(name))
+	if slices.Contains(exportFields, field) && !isExport {
+		field = ""
+	}
 	for _, mapping := range o.Map {
 		if key(mapping.Column) == name {
 			return mapping.Field

@@ -69,7 +69,7 @@ func (r *csvReader) looksLikeHeader(texts []string) bool {
 	}
 	named := 0
 	for _, text := range texts {
-		if slices.Contains(orderFields, cmp.Or(r.options.fieldFor(text), fieldsByKey[key(text)])) {
+		if slices.Contains(orderFields, cmp.Or(r.options.fieldFor(text, false), fieldsByKey[key(text)])) {
 			named++
 		}
 	}

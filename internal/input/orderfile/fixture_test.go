@@ -29,7 +29,7 @@ type lapse struct {
 func newLapse(t testing.TB) *lapse {
 	db := storetest.OpenAt(t, func() time.Time { return now })
 	orders := order.NewService(order.Config{
-		Store: db, Settings: order.Settings{DefaultTimeout: 30 * time.Minute, Notify: order.EventTypes()},
+		Store: db, Settings: order.Settings{DefaultTimeout: 30 * time.Minute, Audiences: storetest.ToDefault(order.EventTypes()...)},
 		Committed: func([]order.Entry, []*order.Event) {},
 	})
 	t.Cleanup(orders.Stop)

@@ -101,7 +101,7 @@ func (r *Report) count(e *entry, decision *order.Decision) {
 		if decision.Order.Overdue(decision.Events[0].At) {
 			r.DueNow++
 		}
-		if e.command.Expires == (order.When{}) {
+		if e.command.Expires == (order.When{}) && e.command.Policy == "" {
 			r.DefaultTimeout++
 		}
 	}

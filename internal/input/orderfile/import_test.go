@@ -43,7 +43,7 @@ func TestOnlyTheCreationOwesNoWebhook(t *testing.T) {
 	l.orders.Committed = func(_ []order.Entry, committed []*order.Event) { events = append(events, committed...) }
 	l.load(header+"a,1,USD", "")
 	l.do(order.Cancel{ID: "a"})
-	if len(events) != 2 || events[0].Actor != order.ByImport || events[0].Notify || !events[1].Notify {
+	if len(events) != 2 || events[0].Actor != order.ByImport || events[0].Audience != "" || events[1].Audience == "" {
 		t.Errorf("got %+v", events)
 	}
 }
@@ -52,7 +52,7 @@ func TestRowsAgainstOrdersMadeOverTheAPI(t *testing.T) {
 	l := newLapse(t)
 	l.do(order.Create{
 		ID: "a", Amount: 5, Currency: "USD", CustomerID: "u", Content: order.Content{Metadata: `{"k":1}`},
-		Expires: order.When{After: time.Hour}, RemindBefore: []order.Reminder{{Label: "5m", Before: 5 * time.Minute}},
+		Terms: order.Terms{Expires: order.When{After: time.Hour}, RemindBefore: []order.Reminder{{Label: "5m", Before: 5 * time.Minute}}},
 	})
 	l.do(order.Patch{ID: "a", Amount: new(int64(6))})
 	for fields, differs := range map[string]string{
@@ -163,7 +163,7 @@ func TestExportImportsBackUnchanged(t *testing.T) {
 	source := newLapse(t)
 	for _, id := range slices.Concat(awkwardIDs, []string{"1001", `a,"b";c`, "订单-1", "#1001"}) {
 		source.do(order.Create{
-			ID: id, Amount: 12900, Currency: "CNY", CustomerID: order.CustomerID(id), Grace: new(1500 * time.Millisecond), SkipPaymentCheck: true,
+			ID: id, Amount: 12900, Currency: "CNY", CustomerID: order.CustomerID(id), Terms: order.Terms{Grace: new(1500 * time.Millisecond), PaymentCheck: new(false)},
 			Content: order.Content{Items: order.Items{{SKU: id, Name: "\t=<b>\r\n", Quantity: 2}}, Metadata: `{"n":1.10,"big":12345678901234567890}`},
 		})
 	}
@@ -191,6 +191,33 @@ func TestExportImportsBackUnchanged(t *testing.T) {
 	}
 	if escaped != len(awkwardIDs) {
 		t.Errorf("%d of %d ids are escaped", escaped, len(awkwardIDs))
+	}
+}
+
+func TestExportKeepsTheWayOfPaying(t *testing.T) {
+	source := newLapse(t)
+	policies := order.Policies{"=transfer": {PartPayments: new(true)}}
+	source.orders.SetPolicies(policies)
+	source.do(order.Create{ID: "A", Amount: 500, Currency: "EUR", Policy: "=transfer"})
+	source.do(order.Pay{ID: "A", PaymentID: "p", Amount: new(int64(200))})
+	source.do(order.Confirm{ID: "A"})
+	for _, format := range []Format{CSV, JSONLines} {
+		file, target := source.export(format), newLapse(t)
+		expect(t, source.load(file, ""), "0 1 0")
+		expect(t, target.load(file, ""), "0 0 1")
+		target.orders.SetPolicies(policies)
+		expect(t, target.load(file, ""), "1 0 0")
+		if got, want := target.export(JSONLines), source.export(JSONLines); got != want || strings.Contains(file, ",=transfer") {
+			t.Errorf("%s gave\n%s\nwant\n%s", file, got, want)
+		}
+	}
+}
+
+func TestAnotherSystemsPolicyAndConfirmationAreNotRead(t *testing.T) {
+	l := newLapse(t)
+	expect(t, l.load("id,amount,currency,policy,confirmed_at\nA,1,EUR,P-17,2020-01-02T03:04:05Z\n", ""), "1 0 0")
+	if o, err := l.store.Order(t.Context(), "A"); err != nil || o.Policy != "" || !o.CountsDown() {
+		t.Errorf("got %+v (%v)", o, err)
 	}
 }
 

@@ -19,8 +19,9 @@ type layout struct {
 
 func newLayout(columns []string, options *Options) layout {
 	l := layout{columns: columns, fields: make([]string, len(columns))}
+	isExport := !slices.ContainsFunc(exportFields, func(field string) bool { return !slices.Contains(columns, field) })
 	for i, column := range columns {
-		l.fields[i] = options.fieldFor(column)
+		l.fields[i] = options.fieldFor(column, isExport)
 	}
 	return l
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"lapse/internal/input"
+	"lapse/internal/order"
 )
 
 // Options says how to read a file. The zero Options assumes nothing.
@@ -26,6 +27,8 @@ type Options struct {
 	Map      []Mapping
 	Ignore   []string // columns
 	Unpaid   []UnpaidValue
+	// By names the key that sent the file.
+	By order.ActorName
 }
 
 // Mapping takes a field from a column of another name.
@@ -96,7 +99,7 @@ func parseMappings(text string) (mappings []Mapping, err error) {
 		mapping := Mapping{Field: fieldsByKey[key(field)], Column: strings.TrimSpace(column)}
 		if mapping.Field == "" || mapping.Column == "" {
 			return nil, fmt.Errorf(`has %.40q; each must be FIELD=COLUMN, such as "id=Order No", and the fields are %s`,
-				item, strings.Join(slices.Concat(orderFields, statusFields), ", "))
+				item, strings.Join(slices.Concat(orderFields, exportFields, statusFields), ", "))
 		}
 		if slices.ContainsFunc(mappings, func(m Mapping) bool { return sameName(m.Column, mapping.Column) }) {
 			return nil, fmt.Errorf("names the column %.40q twice", mapping.Column)

@@ -98,7 +98,7 @@ func (r row) command(options *Options) (order.Import, error) {
 			return order.Import{}, fmt.Errorf("%.40s: %.40q %w", r.layout.columns[i], r.cells[i].text, err)
 		}
 	}
-	command, err := input.Import(fields)
+	command, err := input.Import(fields, options.By)
 	command.Status, command.Evidence = status, evidence
 	return command, err
 }
@@ -106,18 +106,18 @@ func (r row) command(options *Options) (order.Import, error) {
 func (o *Options) add(fields *input.Fields, field string, c cell, currency string) (err error) {
 	text := c.text
 	switch field {
-	case "id", "customer_id":
+	case "id", "customer_id", "policy":
 		if c.json != nil {
 			return cmp.Or(checkRounding(text), fields.AddJSON(field, c.json))
 		}
 		text, err = readID(text)
-	case "amount":
+	case "amount", "amount_paid":
 		text, err = o.minorUnits(c, currency)
-	case "created_at", "expires_at":
+	case "created_at", "expires_at", "confirmed_at":
 		moment, err := o.instant(text)
 		fields.AddTime(field, moment)
 		return err
-	case "payment_check":
+	case "payment_check", "part_payments":
 		if yes, known := readFlag(text); known {
 			text = fmt.Sprint(yes)
 		}

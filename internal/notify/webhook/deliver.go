@@ -52,34 +52,14 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 		return
 	}
 
-	limited, cancel := context.WithTimeout(ctx, deliveryTimeout)
-	defer cancel()
-	started := time.Now()
-	reply, err := d.config.Endpoint.Post(limited, assignment.Event.ID(), body, MaxReplyBytes)
-	attempt.DurationMS = time.Since(started).Milliseconds()
-	if err != nil && ctx.Err() != nil {
+	reply, endpoint := d.attempt(ctx, assignment.Event.ID(), body, &attempt)
+	if attempt.Status == nil && ctx.Err() != nil {
 		result.Status, result.Due = notify.DeliveryPending, assignment.WasDue
 		return
 	}
-
-	c.endpoint, result.Attempt = endpointFailing, &attempt
-	if reply.Status != 0 {
-		attempt.Status = &reply.Status
-	}
-	switch {
-	case reply.Status >= http.StatusOK && reply.Status < http.StatusMultipleChoices:
-		result.Status, c.endpoint = notify.DeliveryDelivered, endpointAccepted
+	if c.endpoint, result.Attempt = endpoint, &attempt; endpoint == endpointAccepted {
+		result.Status = notify.DeliveryDelivered
 		return
-	case err != nil && limited.Err() != nil:
-		attempt.Error = "no answer within " + deliveryTimeout.String()
-	case isDialError(err):
-		attempt.Error, c.endpoint = err.Error(), endpointUnreachable
-	case err != nil:
-		attempt.Error = err.Error()
-	case isRejection(reply.Status):
-		attempt.Error, c.endpoint = reply.Problem(), endpointRejected
-	default:
-		attempt.Error = reply.Problem()
 	}
 	now := d.config.Outbox.Now()
 	plan, retry := schedule(d.config.Retries).afterFailure(assignment.RetryPlan, attempt.At, now, retryAfter(reply.Header, now))
@@ -87,6 +67,33 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 	if retry {
 		result.Status, result.Due = notify.DeliveryPending, max(plan.RetryAt, plan.NotBefore)
 	}
+}
+
+// attempt makes one call, and fills in its record.
+func (d *Dispatcher) attempt(ctx context.Context, id string, body []byte, record *notify.Attempt) (Reply, endpointState) {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	started := time.Now()
+	reply, err := d.config.Endpoint.Post(ctx, id, body, MaxReplyBytes)
+	if record.DurationMS = time.Since(started).Milliseconds(); reply.Status != 0 {
+		record.Status = &reply.Status
+	}
+	state := endpointFailing
+	switch {
+	case reply.Status >= http.StatusOK && reply.Status < http.StatusMultipleChoices:
+		state = endpointAccepted
+	case err != nil && ctx.Err() != nil:
+		record.Error = "no answer within " + deliveryTimeout.String()
+	case isDialError(err):
+		record.Error, state = err.Error(), endpointUnreachable
+	case err != nil:
+		record.Error = err.Error()
+	case isRejection(reply.Status):
+		record.Error, state = reply.Problem(), endpointRejected
+	default:
+		record.Error = reply.Problem()
+	}
+	return reply, state
 }
 
 func bodyOf(assignment *notify.Assignment) ([]byte, error) {

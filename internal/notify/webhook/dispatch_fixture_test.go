@@ -64,7 +64,7 @@ func newRig(t *testing.T, answer answer, types ...order.EventType) *rig {
 		types = []order.EventType{order.OrderCreated}
 	}
 	r.orders = order.NewService(order.Config{
-		Store: r.db, Settings: order.Settings{DefaultTimeout: time.Hour, Notify: types},
+		Store: r.db, Settings: order.Settings{DefaultTimeout: time.Hour, Audiences: storetest.ToDefault(types...)},
 		Committed: func(_ []order.Entry, events []*order.Event) {
 			for _, event := range events {
 				r.feed.Advance(event.Position)
@@ -137,10 +137,10 @@ func (r *rig) start(config DispatcherConfig) *Dispatcher {
 		secrets = append(secrets, secret)
 	}
 	if config.Outbox == nil {
-		config.Outbox = r.db
+		config.Outbox = storetest.Outbox(r, r.db)
 	}
 	config.Concurrency = cmp.Or(config.Concurrency, 4)
-	config.Endpoint = NewEndpoint(r.receiver.URL, secrets, config.Concurrency)
+	config.Endpoint = NewEndpoint(Target{URL: r.receiver.URL, Secrets: secrets}, config.Concurrency)
 	config.Feed, config.Log = r.feed, slog.New(slog.NewTextHandler(r, nil))
 	d := NewDispatcher(config)
 	d.Start()
@@ -182,8 +182,8 @@ func (r *rig) eventually(what string, done func() bool) {
 func (r *rig) awaitCounts(backlog, failed int64) {
 	r.Helper()
 	r.eventually(fmt.Sprintf("%d pending and %d failed", backlog, failed), func() bool {
-		counts, err := r.db.DeliveryCounts(r.Context())
-		return err == nil && counts.Backlog == backlog && counts.Failed == failed
+		endpoints, err := r.db.Endpoints(r.Context(), []string{notify.DefaultEndpoint})
+		return err == nil && endpoints[0].Backlog == backlog && endpoints[0].Failed == failed
 	})
 }
 

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -12,7 +13,7 @@ import (
 	"lapse/internal/order"
 )
 
-// Outbox is the stored webhook backlog, which all instances share.
+// Outbox is an endpoint's stored backlog, which all instances share.
 type Outbox interface {
 	Now() order.Time
 	DeliveryOutlook(ctx context.Context) (notify.DeliveryOutlook, error)
@@ -21,6 +22,7 @@ type Outbox interface {
 
 // DispatcherConfig is what a [Dispatcher] works with.
 type DispatcherConfig struct {
+	Name     string
 	Outbox   Outbox
 	Endpoint *Endpoint
 	// Feed wakes the dispatcher when there are new events.
@@ -46,11 +48,12 @@ type Dispatcher struct {
 // NewDispatcher returns a dispatcher that is not yet started.
 func NewDispatcher(config DispatcherConfig) *Dispatcher {
 	config.Concurrency = max(1, config.Concurrency)
-	if config.Log == nil {
-		config.Log = slog.Default()
-	}
+	config.Log = cmp.Or(config.Log, slog.Default()).With("endpoint", config.Name)
 	return &Dispatcher{config: config, wake: make(chan struct{}, 1), stop: func() {}}
 }
+
+// Name is its endpoint's.
+func (d *Dispatcher) Name() string { return d.config.Name }
 
 // Start begins sending, in the background.
 func (d *Dispatcher) Start() {

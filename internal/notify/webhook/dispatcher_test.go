@@ -17,6 +17,7 @@ import (
 
 	"lapse/internal/notify"
 	"lapse/internal/order"
+	"lapse/internal/store/storetest"
 )
 
 func TestWebhooksAreFilteredAndSignedWithEverySecret(t *testing.T) {
@@ -67,14 +68,14 @@ func TestAWebhookIsRetriedThenFailedThenReplayed(t *testing.T) {
 		}
 	}
 
-	_, err := r.db.ReplayDelivery(t.Context(), failed.EventID)
+	_, err := r.db.ReplayDelivery(t.Context(), failed.EventID, "")
 	r.must(err)
 	d.Wake()
 	r.awaitAttempts("o0", 6)
 	r.awaitCounts(0, 3)
 
 	r.answerFromNow(answerWith(http.StatusOK))
-	_, err = r.db.ReplayFailedDeliveries(t.Context())
+	_, err = r.db.ReplayFailedDeliveries(t.Context(), "")
 	r.must(err)
 	r.awaitCounts(0, 0) // found by the poll, as on another instance
 	for _, request := range r.received("o0") {
@@ -225,7 +226,7 @@ func TestADeadInstancesAssignmentsAreSentOnceTheyLapse(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, answerWith(http.StatusOK))
 	r.create("o", 5)
-	_, err := r.db.DeliveryRound(t.Context(), notify.DeliveryRound{Workers: 2, Lease: deliveryLease})
+	_, err := storetest.Outbox(t, r.db).DeliveryRound(t.Context(), notify.DeliveryRound{Workers: 2, Lease: deliveryLease})
 	r.must(err)
 	r.start(retrying())
 	r.awaitCounts(2, 0)
@@ -241,10 +242,10 @@ func TestAStaleReminderIsSkipped(t *testing.T) {
 	r := newRig(t, answerWith(http.StatusOK), order.OrderReminder)
 	first, second := order.Reminder{Label: "50m", Before: 50 * time.Minute}, order.Reminder{Label: "45m", Before: 45 * time.Minute}
 	for _, id := range []string{"paid", "moved", "unpaid"} {
-		r.do(order.Create{ID: id, RemindBefore: []order.Reminder{first}})
+		r.do(order.Create{ID: id, Terms: order.Terms{RemindBefore: []order.Reminder{first}}})
 	}
-	r.do(order.Create{ID: "overtaken", RemindBefore: []order.Reminder{first, second}}, order.Create{
-		ID: "in grace", Expires: order.When{After: 12 * time.Minute}, Grace: new(time.Hour), RemindBefore: []order.Reminder{{Label: "2m", Before: 2 * time.Minute}},
+	r.do(order.Create{ID: "overtaken", Terms: order.Terms{RemindBefore: []order.Reminder{first, second}}}, order.Create{
+		ID: "in grace", Terms: order.Terms{Expires: order.When{After: 12 * time.Minute}, Grace: new(time.Hour), RemindBefore: []order.Reminder{{Label: "2m", Before: 2 * time.Minute}}},
 	})
 	stale := []string{"paid", "moved", "overtaken", "in grace"}
 	r.skipped.Store(int64(11 * time.Minute))
@@ -313,7 +314,7 @@ func (o *spiedOutbox) DeliveryRound(ctx context.Context, round notify.DeliveryRo
 func TestAnIdleDispatcherWritesNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, answerWith(http.StatusOK), order.OrderClosed)
-	outbox := &spiedOutbox{Outbox: r.db}
+	outbox := &spiedOutbox{Outbox: storetest.Outbox(t, r.db)}
 	r.create("o", 5)
 	r.start(DispatcherConfig{Outbox: outbox})
 	r.eventually("a poll", func() bool { return outbox.outlooks.Load() >= 2 })
@@ -325,7 +326,7 @@ func TestAnIdleDispatcherWritesNothing(t *testing.T) {
 func TestStoreFaultsLoseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, answerWith(http.StatusOK))
-	outbox := &spiedOutbox{Outbox: r.db, unreadable: 2}
+	outbox := &spiedOutbox{Outbox: storetest.Outbox(t, r.db), unreadable: 2}
 	outbox.failRecording.Store(true)
 	r.create("o", 9)
 	r.start(DispatcherConfig{Outbox: outbox, Retries: []time.Duration{time.Hour}})

@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -53,15 +54,20 @@ func ParseURL(text string) (string, error) {
 
 // Endpoint is one URL of the shop's.
 type Endpoint struct {
-	url     string
-	secrets []Secret
-	client  *http.Client
+	target atomic.Pointer[Target]
+	client *http.Client
 }
 
-// NewEndpoint keeps up to connections open between calls. While a secret is
-// being replaced there are several, and each call carries a signature by each.
-func NewEndpoint(url string, secrets []Secret, connections int) *Endpoint {
-	return &Endpoint{url: url, secrets: secrets, client: &http.Client{
+// Target is where calls go, and what signs them. While a secret is being
+// replaced there are several, and each call carries a signature by each.
+type Target struct {
+	URL     string
+	Secrets []Secret
+}
+
+// NewEndpoint keeps up to connections open between calls.
+func NewEndpoint(target Target, connections int) *Endpoint {
+	e := &Endpoint{client: &http.Client{
 		Transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
 			DialContext:            (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
@@ -74,7 +80,12 @@ func NewEndpoint(url string, secrets []Secret, connections int) *Endpoint {
 		// A redirect could carry a signed call to someone it was not meant for.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+	e.SetTarget(target)
+	return e
 }
+
+// SetTarget applies to all later calls.
+func (e *Endpoint) SetTarget(target Target) { e.target.Store(&target) }
 
 // Close drops the idle connections.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
@@ -93,11 +104,12 @@ type Reply struct {
 // Post makes one signed call. An error means that no status came back; it never
 // holds the URL, which may have a password or token in it.
 func (e *Endpoint) Post(ctx context.Context, id string, body []byte, replyLimit int) (Reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
+	target := e.target.Load()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.URL, bytes.NewReader(body))
 	if err != nil {
 		return Reply{}, withoutURL(err)
 	}
-	if err := e.sign(request.Header, id, body); err != nil {
+	if err := target.sign(request.Header, id, body); err != nil {
 		return Reply{}, err
 	}
 	request.Header.Set("Content-Type", "application/json")
@@ -119,11 +131,11 @@ func (e *Endpoint) Post(ctx context.Context, id string, body []byte, replyLimit 
 	return reply, nil
 }
 
-func (e *Endpoint) sign(header http.Header, id string, body []byte) (err error) {
+func (t *Target) sign(header http.Header, id string, body []byte) (err error) {
 	// The machine's clock, not the database's: the shop compares it with its own.
 	now := time.Now()
-	signatures := make([]string, len(e.secrets))
-	for i, secret := range e.secrets {
+	signatures := make([]string, len(t.Secrets))
+	for i, secret := range t.Secrets {
 		if signatures[i], err = secret.signer.Sign(id, now, body); err != nil {
 			return fmt.Errorf("sign the call: %w", err)
 		}
@@ -148,11 +160,13 @@ func (r Reply) Problem() string {
 		// The body is left out, as it often repeats the whole target.
 		return fmt.Sprintf("%s: a redirect to %.*s, which Lapse does not follow; set the URL that answers", problem, quotedBytes, OneLine(r.redirect))
 	}
-	if quoted := OneLine(string(r.Body[:min(len(r.Body), quotedBytes)])); quoted != "" {
+	if quoted := r.quote(); quoted != "" {
 		problem += ": " + quoted
 	}
 	return problem
 }
+
+func (r Reply) quote() string { return OneLine(string(r.Body[:min(len(r.Body), quotedBytes)])) }
 
 // OneLine makes a shop's text fit to store and to log.
 func OneLine(text string) string {

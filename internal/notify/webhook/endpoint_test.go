@@ -21,7 +21,7 @@ func TestARedirectNamesItsTargetButNoSecret(t *testing.T) {
 			w.WriteHeader(http.StatusMovedPermanently)
 			_, _ = io.WriteString(w, "Moved to "+location)
 		}))
-		reply, err := NewEndpoint(shop.URL+"/hook/hunter2?t=hunter2", nil, 1).Post(t.Context(), "id", nil, MaxReplyBytes)
+		reply, err := NewEndpoint(Target{URL: shop.URL + "/hook/hunter2?t=hunter2"}, 1).Post(t.Context(), "id", nil, MaxReplyBytes)
 		if got := reply.Problem(); err != nil || !strings.Contains(got, want+", ") || strings.Contains(got, "hunter2") {
 			t.Errorf("%s gave %q, %v; want %q", location, got, err, want)
 		}
@@ -32,7 +32,7 @@ func TestARedirectNamesItsTargetButNoSecret(t *testing.T) {
 func TestAHangUpIsExplained(t *testing.T) {
 	shop := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer shop.Close()
-	if _, err := NewEndpoint(shop.URL, nil, 1).Post(t.Context(), "id", nil, MaxReplyBytes); err == nil || !strings.Contains(err.Error(), "closed the connection") {
+	if _, err := NewEndpoint(Target{URL: shop.URL}, 1).Post(t.Context(), "id", nil, MaxReplyBytes); err == nil || !strings.Contains(err.Error(), "closed the connection") {
 		t.Errorf("got %v", err)
 	}
 }

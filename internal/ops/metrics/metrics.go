@@ -18,12 +18,14 @@ import (
 // Metrics counts what happens on this instance.
 type Metrics struct {
 	http.Handler
-	registry *prometheus.Registry
-	lateness prometheus.Histogram
-	events   map[order.EventType]prometheus.Counter
-	checks   *prometheus.CounterVec
-	requests *prometheus.CounterVec
-	duration *prometheus.HistogramVec
+	registry     *prometheus.Registry
+	lateness     prometheus.Histogram
+	events       map[order.EventType]prometheus.Counter
+	byPolicy     *prometheus.CounterVec
+	reloadFailed prometheus.Gauge
+	checks       *prometheus.CounterVec
+	requests     *prometheus.CounterVec
+	duration     *prometheus.HistogramVec
 }
 
 // New returns Metrics that serve themselves over HTTP.
@@ -38,6 +40,12 @@ func New() *Metrics {
 			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300},
 		}),
 		events: map[order.EventType]prometheus.Counter{},
+		byPolicy: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "lapse_policy_events_total", Help: "Orders with a policy that this instance created, paid and closed.",
+		}, []string{"policy", "type"}),
+		reloadFailed: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "lapse_config_reload_failed", Help: "1 if the last reload was refused, so that the settings from before it still apply.",
+		}),
 		checks: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "lapse_payment_checks_total", Help: "Payment checks by this instance.",
 		}, []string{"verdict"}),
@@ -65,10 +73,16 @@ func (m *Metrics) ObserveCheck(verdict order.Verdict) {
 	m.checks.WithLabelValues(string(verdict)).Inc()
 }
 
+// ObserveReload records how a reload of the settings ended.
+func (m *Metrics) ObserveReload(err error) { m.reloadFailed.Set(oneIf(err != nil)) }
+
 // ObserveEvents counts events that have been committed.
 func (m *Metrics) ObserveEvents(events []*order.Event) {
 	for _, event := range events {
 		m.events[event.Type].Inc()
+		if event.Order.Policy != "" && (event.Type == order.OrderCreated || event.Type == order.OrderPaid || event.Type == order.OrderClosed) {
+			m.byPolicy.WithLabelValues(string(event.Order.Policy), string(event.Type)).Inc()
+		}
 		if event.IsTimeout() {
 			m.lateness.Observe(event.At.Sub(event.Order.ClosesAt).Seconds())
 		}

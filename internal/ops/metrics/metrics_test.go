@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
+	"lapse/internal/notify"
 	"lapse/internal/ops"
 	"lapse/internal/order"
 )
@@ -21,7 +22,9 @@ type fixedSource struct {
 
 func (s fixedSource) Status(context.Context) (ops.Status, error) { return s.status, s.err }
 
-func (fixedSource) WebhookAttempts() (int64, int64) { return 7, 2 }
+func (fixedSource) WebhookAttempts() []ops.Attempts {
+	return []ops.Attempts{{Endpoint: "default", Succeeded: 7, Failed: 1}, {Endpoint: "erp", Failed: 1}}
+}
 
 func scrape(t *testing.T, m *Metrics, want ...string) string {
 	t.Helper()
@@ -41,14 +44,18 @@ func scrape(t *testing.T, m *Metrics, want ...string) string {
 
 func TestStateAndCountsAreShown(t *testing.T) {
 	m := New()
-	m.Watch(fixedSource{status: ops.Status{OldestOverdueMS: 1500, Held: 3, LastCheckerRun: 1000, ServerTime: 1250, ClosedBy: ops.ClosedBy{Sweep: 4}}}, "v1")
+	m.Watch(fixedSource{status: ops.Status{OldestOverdueMS: 1500, Held: 3, Confirmed: 6,
+		Endpoints:      []notify.EndpointStatus{{Name: "erp", DeliveryCounts: notify.DeliveryCounts{Backlog: 5}}},
+		LastCheckerRun: 1000, ServerTime: 1250, ClosedBy: ops.ClosedBy{Sweep: 4}}}, "v1")
 	m.ObserveEvents([]*order.Event{
 		{Type: order.OrderClosed, At: 1003, Order: order.Order{ClosesAt: 1000, CloseReason: order.TimedOut}},
-		{Type: order.OrderClosed, At: 500, Order: order.Order{ClosesAt: 1000, CloseReason: order.Cancelled}},
+		{Type: order.OrderClosed, At: 500, Order: order.Order{ClosesAt: 1000, CloseReason: order.Cancelled, Policy: "card"}},
 	})
 	m.ObserveCheck(order.VerdictWait)
 	m.ObserveRequest("BREW", "", 404, time.Millisecond)
 	scrape(t, m, "lapse_oldest_overdue_seconds 1.5", "lapse_orders_held 3", "lapse_checker_last_run_age_seconds 0.25",
+		"lapse_orders_confirmed 6", `lapse_endpoint_backlog{endpoint="erp"} 5`, `lapse_endpoint_attempts_total{endpoint="erp",result="failure"} 1`,
+		`lapse_policy_events_total{policy="card",type="order.closed"} 1`,
 		`lapse_timeouts_total{source="sweep"} 4`, `lapse_webhook_attempts_total{result="failure"} 2`,
 		`lapse_close_lateness_seconds_bucket{le="0.0025"} 0`, `lapse_close_lateness_seconds_bucket{le="0.005"} 1`,
 		`lapse_payment_checks_total{verdict="wait"} 1`, `lapse_payment_checks_total{verdict="unclear"} 0`,

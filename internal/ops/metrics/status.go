@@ -18,11 +18,18 @@ const (
 	statusLife = 500 * time.Millisecond
 )
 
+var (
+	endpointAttempts = prometheus.NewDesc("lapse_endpoint_attempts_total", "Webhook calls by this instance, by endpoint.", []string{"endpoint", "result"}, nil)
+	endpointBacklog  = prometheus.NewDesc("lapse_endpoint_backlog", "An endpoint's webhooks not yet delivered.", []string{"endpoint"}, nil)
+	endpointOldest   = prometheus.NewDesc("lapse_endpoint_oldest_seconds", "Age of the oldest webhook in an endpoint's backlog.", []string{"endpoint"}, nil)
+	endpointFailed   = prometheus.NewDesc("lapse_endpoint_failed", "An endpoint's webhooks that are out of retries.", []string{"endpoint"}, nil)
+)
+
 // Source is the instance whose state is shown.
 type Source interface {
 	// Status fills in what it knows without the database even when it fails.
 	Status(ctx context.Context) (ops.Status, error)
-	WebhookAttempts() (succeeded, failed int64)
+	WebhookAttempts() []ops.Attempts
 }
 
 // Watch adds the metrics that are read from source at each scrape.
@@ -75,7 +82,12 @@ func (c *statusCollector) Collect(out chan<- prometheus.Metric) {
 
 	out <- prometheus.MustNewConstMetric(
 		prometheus.NewDesc("lapse_build_info", "The release that is running.", []string{"version"}, nil), prometheus.GaugeValue, 1, c.version)
-	succeeded, failed := c.source.WebhookAttempts()
+	var succeeded, failed int64
+	for _, attempts := range c.source.WebhookAttempts() {
+		succeeded, failed = succeeded+attempts.Succeeded, failed+attempts.Failed
+		out <- prometheus.MustNewConstMetric(endpointAttempts, prometheus.CounterValue, float64(attempts.Succeeded), attempts.Endpoint, "success")
+		out <- prometheus.MustNewConstMetric(endpointAttempts, prometheus.CounterValue, float64(attempts.Failed), attempts.Endpoint, "failure")
+	}
 	counters("lapse_webhook_attempts_total", "Webhook calls by this instance.", "result", map[string]int64{"success": succeeded, "failure": failed})
 	counters("lapse_timeouts_total", "Orders that this instance timed out, by what found them.", "source",
 		map[string]int64{"queue": status.ClosedBy.Queue, "sweep": status.ClosedBy.Sweep})
@@ -92,13 +104,19 @@ func (c *statusCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge("lapse_paused", "1 while closing is paused.", oneIf(status.Paused))
 	gauge("lapse_orders_pending", "Orders that are neither paid nor closed.", float64(status.Pending))
-	gauge("lapse_orders_overdue", "Pending orders past closes_at that are not held.", float64(status.Overdue))
+	gauge("lapse_orders_confirmed", "Pending orders that never time out.", float64(status.Confirmed))
+	gauge("lapse_orders_overdue", "Pending orders past closes_at that are neither held nor confirmed.", float64(status.Overdue))
 	gauge("lapse_oldest_overdue_seconds", "How far past closes_at the oldest overdue order is.", float64(status.OldestOverdueMS)/1000)
 	gauge("lapse_orders_held", "Orders that the payment check keeps open.", float64(status.Held))
 	gauge("lapse_payments_flagged", "Flagged payments that wait for a resolution.", float64(status.FlaggedPayments))
 	gauge("lapse_deliveries_backlog", "Webhooks not yet delivered.", float64(status.Deliveries.Backlog))
 	gauge("lapse_deliveries_oldest_seconds", "Age of the oldest webhook in the backlog.", float64(status.Deliveries.OldestBacklogMS)/1000)
 	gauge("lapse_deliveries_failed", "Webhooks that are out of retries.", float64(status.Deliveries.Failed))
+	for _, endpoint := range status.Endpoints {
+		out <- prometheus.MustNewConstMetric(endpointBacklog, prometheus.GaugeValue, float64(endpoint.Backlog), endpoint.Name)
+		out <- prometheus.MustNewConstMetric(endpointOldest, prometheus.GaugeValue, float64(endpoint.OldestBacklogMS)/1000, endpoint.Name)
+		out <- prometheus.MustNewConstMetric(endpointFailed, prometheus.GaugeValue, float64(endpoint.Failed), endpoint.Name)
+	}
 }
 
 func oneIf(condition bool) float64 {

@@ -38,7 +38,7 @@ func TestOnlyAClear200IsAVerdict(t *testing.T) {
 		var heard order.Verdict
 		check := Check{
 			Answered: func(verdict order.Verdict) { heard = verdict },
-			Endpoint: webhook.NewEndpoint(shop.URL+"/?token=hunter2", nil, 1), Now: func() order.Time { return 1 },
+			Endpoint: webhook.NewEndpoint(webhook.Target{URL: shop.URL + "/?token=hunter2"}, 1), Now: func() order.Time { return 1 },
 		}
 		if got := check.Ask(t.Context(), []*order.Order{{}}, order.TriggerTimeout)[0]; got.Verdict != c.want || heard != c.want || !strings.Contains(got.Problem, c.problem) {
 			t.Errorf("%d %.40q gave %+v", c.status, c.body, got)
@@ -63,7 +63,7 @@ func TestABatchsAnswerIsReadOrderByOrder(t *testing.T) {
 		`{"status":"unpaid"}`:                                                                                                        {unclear, unclear},
 	} {
 		shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
-		check := Check{Endpoint: webhook.NewEndpoint(shop.URL, nil, 1), Batched: true, Now: func() order.Time { return 1 }, Answered: func(order.Verdict) {}}
+		check := Check{Endpoint: webhook.NewEndpoint(webhook.Target{URL: shop.URL}, 1), Batched: true, Now: func() order.Time { return 1 }, Answered: func(order.Verdict) {}}
 		for i, got := range check.Ask(t.Context(), []*order.Order{{ID: "7"}, {ID: "B"}}, order.TriggerTimeout) {
 			if got.Verdict != want[i] || (got.Problem != "") != (want[i] == unclear) {
 				t.Errorf("%s: order %d got %+v, want %s", body, i, got, want[i])

@@ -22,6 +22,7 @@ const (
 	schemaLockNotice = time.Second
 	// schemaLockTimeout is how long another instance's migration may take.
 	schemaLockTimeout = 10 * time.Minute
+	progressGap       = 5 * time.Second
 )
 
 func (db *DB) migrate(ctx context.Context, log *slog.Logger) error {
@@ -63,8 +64,40 @@ func (db *DB) migrate(ctx context.Context, log *slog.Logger) error {
 		return fmt.Errorf("its schema (version %d) is newer than this release knows (version %d); upgrade Lapse, unless another program has written to its %s table",
 			stored, known, goose.DefaultTablename)
 	}
-	_, err = provider.Up(ctx)
-	return err
+	if stored == 0 {
+		log = slog.New(slog.DiscardHandler) // A new database has nothing to wait for.
+	}
+	for version := stored + 1; version <= known; version++ {
+		if err := db.migrateTo(ctx, provider, version, log.With("step", version, "last_step", known)); err != nil {
+			return fmt.Errorf("step %d of its upgrade failed, and is safe to run again: %w", version, err)
+		}
+	}
+	return nil
+}
+
+// migrateTo runs one migration, and says so for as long as it takes.
+func (db *DB) migrateTo(ctx context.Context, provider *goose.Provider, version int64, log *slog.Logger) error {
+	log.Info("Upgrading the database")
+	began, done := time.Now(), make(chan error, 1)
+	go func() {
+		_, err := provider.UpTo(ctx, version)
+		done <- err
+	}()
+	for {
+		select {
+		case <-time.After(progressGap):
+			log.Info("Still upgrading the database", "elapsed", time.Since(began).Round(time.Second).String())
+		case err := <-done:
+			if isAppliedOnMySQL(err) {
+				return recordVersion(db.NoTimeout.WithContext(ctx), version)
+			}
+			return err
+		}
+	}
+}
+
+func recordVersion(session *gorm.DB, version int64) error {
+	return session.Exec("INSERT INTO "+goose.DefaultTablename+" (version_id, is_applied) VALUES (?, TRUE)", version).Error
 }
 
 // repairVersionTable adds the first row, without which goose gives up. MySQL cannot
@@ -77,7 +110,7 @@ func repairVersionTable(session *gorm.DB) error {
 	if err := session.Table(goose.DefaultTablename).Count(&rows).Error; err != nil || rows > 0 {
 		return err
 	}
-	return session.Exec("INSERT INTO " + goose.DefaultTablename + " (version_id, is_applied) VALUES (0, TRUE)").Error
+	return recordVersion(session, 0)
 }
 
 // lockSchema makes instances that start together migrate one after the other.

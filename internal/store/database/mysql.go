@@ -100,6 +100,14 @@ func (*mysqlDialect) schemaLock() string {
 	return "SELECT GET_LOCK(LEFT(CONCAT('lapse schema ', DATABASE()), 64), 0)"
 }
 
+// isAppliedOnMySQL reports the error of an ALTER TABLE that has been run before. MySQL
+// commits one by itself, so a start can be cut off before it has recorded the migration.
+func isAppliedOnMySQL(err error) bool {
+	const columnIsGone, columnIsThere = 1054, 1060
+	failure, fromServer := errors.AsType[*mysqldriver.MySQLError](err)
+	return fromServer && (failure.Number == columnIsGone || failure.Number == columnIsThere)
+}
+
 func (*mysqlDialect) OneOfRows(columns []string, keys [][]string) clause.Expression {
 	// Spelt out, because MariaDB does not seek by a list of rows in a DELETE.
 	one := strings.Join(columns, " = ? AND ") + " = ?"

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/notify"
+	"lapse/internal/order"
 	"lapse/internal/store"
 	"lapse/internal/testenv"
 )
@@ -46,4 +48,23 @@ func OnEach(t *testing.T, test func(t *testing.T, url string)) {
 			test(t, testenv.NewDatabase(t, kind).URL)
 		})
 	}
+}
+
+// ToDefault sends these types of event to the default endpoint.
+func ToDefault(types ...order.EventType) map[order.EventType]order.Audience {
+	audiences := map[order.EventType]order.Audience{}
+	for _, kind := range types {
+		audiences[kind] = audiences[kind].With(notify.DefaultEndpoint)
+	}
+	return audiences
+}
+
+// Outbox is the default endpoint's.
+func Outbox(t testing.TB, s *store.Store) store.Outbox {
+	t.Helper()
+	outbox, err := s.OpenOutbox(t.Context(), notify.DefaultEndpoint)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return outbox
 }

@@ -3,25 +3,46 @@
 package access
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"lapse/internal/order"
 )
 
-// Keys holds the configured keys of each kind.
-type Keys struct{ API, Admin, Viewer []string }
+// Key is one configured key.
+type Key struct {
+	Holder
+	Secret string
+}
+
+// Holder is who a key stands for. Only the keys of the configuration file have names.
+type Holder struct {
+	Role Role
+	Name order.ActorName
+}
+
+// Keys is all the configured keys.
+type Keys []Key
+
+// With adds keys that have no names.
+func (k Keys) With(role Role, secrets ...string) Keys {
+	for _, secret := range secrets {
+		k = append(slices.Clip(k), Key{Holder{Role: role}, secret})
+	}
+	return k
+}
 
 // Guessable reports whether any key is short enough to be found by trying.
 func (k Keys) Guessable() bool {
-	return slices.ContainsFunc(slices.Concat(k.API, k.Admin, k.Viewer), func(key string) bool { return len(key) < 16 })
+	return slices.ContainsFunc(k, func(key Key) bool { return len(key.Secret) < 16 })
 }
 
-// Empty reports whether there are no keys at all, which is the local mode.
-func (k Keys) Empty() bool { return len(k.API)+len(k.Admin)+len(k.Viewer) == 0 }
-
-// Role is what a caller is known to be. The zero Role may do nothing.
+// Role is what a caller is known to be. Roles go from weak to strong, and the zero Role may do nothing.
 type Role uint8
 
 const (
@@ -57,42 +78,68 @@ func (r Role) May(action Action) bool {
 	}
 }
 
-// Keyring recognises keys. It holds their digests, so that comparing takes the
-// same time whatever a key's length.
-type Keyring struct{ entries []entry }
-
-type entry struct {
-	digest [sha256.Size]byte
-	role   Role
+// Keyring recognises keys, which can be replaced while it is in use.
+type Keyring struct {
+	// entries is nil until there has been a key.
+	entries atomic.Pointer[[]entry]
 }
 
-// NewKeyring prepares keys for look-up. A key listed under several kinds gets
-// the weakest, so that a slip in the settings never hands out more power.
+// entry has a digest so that comparing takes the same time whatever a key's length.
+type entry struct {
+	Key
+	digest [sha256.Size]byte
+}
+
+// NewKeyring returns a keyring that holds keys.
 func NewKeyring(keys Keys) *Keyring {
 	ring := &Keyring{}
-	ring.add(Admin, keys.Admin)
-	ring.add(API, keys.API)
-	ring.add(Viewer, keys.Viewer)
+	ring.Replace(keys)
 	return ring
 }
 
-func (k *Keyring) add(role Role, keys []string) {
-	for _, key := range keys {
-		if key != "" {
-			k.entries = append(k.entries, entry{sha256.Sum256([]byte(key)), role})
-		}
+// Replace takes effect at once. Removing the last key locks everyone out, rather than letting all local callers in.
+func (k *Keyring) Replace(keys Keys) {
+	if len(keys) == 0 && k.Keyless() {
+		return
 	}
+	entries := make([]entry, len(keys))
+	for i, key := range keys {
+		entries[i] = entry{key, sha256.Sum256([]byte(key.Secret))}
+	}
+	k.entries.Store(&entries)
 }
 
-// Role is the role of key, or [Nobody]. It takes the same time for every key.
-func (k *Keyring) Role(key string) Role {
-	digest := sha256.Sum256([]byte(key))
-	role := int(Nobody)
-	for i := range k.entries {
-		match := subtle.ConstantTimeCompare(digest[:], k.entries[i].digest[:])
-		role = subtle.ConstantTimeSelect(match, int(k.entries[i].role), role)
+// Keyless reports the local mode, in which no key is asked for.
+func (k *Keyring) Keyless() bool { return k.entries.Load() == nil }
+
+// Holder is the zero Holder for a wrong key. It takes the same time for every key.
+func (k *Keyring) Holder(secret string) Holder {
+	digest := sha256.Sum256([]byte(secret))
+	return k.find(func(e *entry) bool { return subtle.ConstantTimeCompare(digest[:], e.digest[:]) == 1 && secret != "" })
+}
+
+// HolderBy is [Keyring.Holder] for a caller who shows a proof of the key instead.
+func (k *Keyring) HolderBy(isProofOf func(secret string) bool) Holder {
+	return k.find(func(e *entry) bool { return isProofOf(e.Secret) })
+}
+
+// Has reports whether any key has one of these roles.
+func (k *Keyring) Has(roles ...Role) bool {
+	return k.find(func(e *entry) bool { return slices.Contains(roles, e.Role) }).Role != Nobody
+}
+
+// find gives a key that is listed twice the weaker role, so that a slip in the settings never hands out more power.
+func (k *Keyring) find(matches func(*entry) bool) (found Holder) {
+	entries := k.entries.Load()
+	if entries == nil {
+		return Holder{Role: Local}
 	}
-	return Role(role)
+	for i := range *entries {
+		if e := &(*entries)[i]; matches(e) {
+			found = Holder{min(cmp.Or(found.Role, e.Role), e.Role), cmp.Or(found.Name, e.Name)}
+		}
+	}
+	return found
 }
 
 // BearerKey is the key in a request's Authorization header, or empty.

@@ -78,7 +78,7 @@ func (s *Service) forBuyer(refusal *order.Refusal) *Refusal {
 		return ErrNotFound
 	case order.CodeAlreadyPaid:
 		shown.Message = "The order is already paid."
-	case order.CodeUnconfirmed:
+	case order.CodeMayBePaid:
 		shown.Message = "It is not yet certain that the order is unpaid. Try again shortly."
 	}
 	if refusal.Order != nil {

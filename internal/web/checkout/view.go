@@ -6,7 +6,7 @@ import "lapse/internal/order"
 type View struct {
 	State
 	ServerTime order.Time `json:"server_time"`
-	// RemainingMS is zero unless the order is payable.
+	// RemainingMS is zero unless the order is payable and counts down.
 	RemainingMS int64 `json:"remaining_ms"`
 }
 
@@ -17,21 +17,24 @@ type State struct {
 	CloseReason order.CloseReason `json:"close_reason"`
 	Payable     bool              `json:"payable"`
 	Amount      int64             `json:"amount"`
+	AmountPaid  int64             `json:"amount_paid"`
 	Currency    string            `json:"currency"`
 	ExpiresAt   order.Time        `json:"expires_at"`
+	ConfirmedAt order.Time        `json:"confirmed_at"`
 }
 
 func (s *Service) viewOf(o *order.Order) View {
 	return s.Current(State{
-		ID: o.ID, Status: o.Status, CloseReason: o.CloseReason, Amount: o.Amount, Currency: o.Currency, ExpiresAt: o.ExpiresAt,
+		ID: o.ID, Status: o.Status, CloseReason: o.CloseReason, Amount: o.Amount, AmountPaid: o.AmountPaid, Currency: o.Currency,
+		ExpiresAt: o.ExpiresAt, ConfirmedAt: o.ConfirmedAt,
 	})
 }
 
 // Current is how an order that has not changed looks by now.
 func (s *Service) Current(state State) View {
 	view := View{State: state, ServerTime: s.config.Now()}
-	view.Payable = (&order.Order{Status: state.Status, ExpiresAt: state.ExpiresAt}).Payable(view.ServerTime)
-	if view.Payable {
+	o := order.Order{Status: state.Status, ExpiresAt: state.ExpiresAt, ConfirmedAt: state.ConfirmedAt}
+	if view.Payable = o.Payable(view.ServerTime); view.Payable && o.CountsDown() {
 		view.RemainingMS = int64(state.ExpiresAt - view.ServerTime)
 	}
 	return view

@@ -4,6 +4,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"lapse/internal/input"
@@ -17,12 +18,26 @@ type question struct {
 	Count    int64
 	Orders   []order.Order
 	Payment  *order.Payment
+	Endpoint string     // the one that the action is narrowed to
 	Defaults url.Values // the fields to show, and what they start with
 
 	Back      string
 	Values    url.Values
 	Text      template.HTML
 	Complaint *complaint
+}
+
+// LiftsConfirmation reports whether the action would start the countdown of a confirmed order.
+func (q question) LiftsConfirmation() bool {
+	return q.Action == "extend" && slices.ContainsFunc(q.Orders, func(o order.Order) bool { return o.Confirmed() })
+}
+
+// CanAccept reports whether accepting is among the choices for the payment.
+func (q question) CanAccept() bool { return q.Orders[0].CanAccept(*q.Payment) }
+
+// Shortfall is what the order would still lack if the payment were accepted.
+func (q question) Shortfall() int64 {
+	return max(0, q.Orders[0].Amount-q.Orders[0].PaidWith(*q.Payment))
 }
 
 func (v *visit) confirmed() bool {
@@ -45,7 +60,7 @@ func (v *visit) ask(q question, err error) error {
 func (v *visit) setPaused(paused bool) error {
 	err := v.Operations.SetPaused(v.ctx, paused)
 	if err == nil {
-		v.Log.Info("Closing was paused or resumed in the console", "paused", paused, "peer", v.request.RemoteAddr)
+		v.audit("Closing was paused or resumed in the console", "paused", paused)
 	}
 	return err
 }
@@ -84,7 +99,7 @@ func extendAll(v *visit) error {
 	command := order.Extend{
 		ExpiringBefore: now.Add(input.Get(form, "within", input.ParseDuration)),
 		ExpiresAt:      now.Add(input.Get(form, "timeout", input.ParseTimeout)),
-		Note:           form.Text("note"), Actor: order.ByAdmin,
+		Note:           form.Text("note"), Actor: v.actor(),
 	}
 	if err := form.Err(); err != nil {
 		return v.ask(q, err)
@@ -125,7 +140,7 @@ func resolvePayment(v *visit) error {
 	if !v.confirmed() {
 		return v.ask(q, nil)
 	}
-	command, err := input.Resolve(v.fields("resolution", "note"), o.ID, paymentID, order.ByAdmin)
+	command, err := input.Resolve(v.fields("resolution", "note"), o.ID, paymentID, v.actor())
 	if err == nil {
 		_, err = v.Orders.Do(v.ctx, command)
 	}
@@ -133,31 +148,4 @@ func resolvePayment(v *visit) error {
 		return v.ask(q, err)
 	}
 	return v.done("done.resolve", 1)
-}
-
-// replayOne does not ask: a shop has to expect repeats anyway.
-func replayOne(v *visit) error {
-	if !v.confirmed() {
-		return v.redirect("deliveries")
-	}
-	if _, err := v.Operations.ReplayDelivery(v.ctx, v.values.Get("event_id")); err != nil {
-		return err
-	}
-	return v.done("done.replay", 1)
-}
-
-func replayAll(v *visit) error {
-	if !v.confirmed() {
-		totals, err := v.Reader.Totals(v.ctx)
-		if err != nil {
-			return err
-		}
-		return v.ask(question{Action: "replay-all", Count: totals.FailedDeliveries}, nil)
-	}
-	v.liftDeadlines()
-	replayed, err := v.Operations.ReplayFailedDeliveries(v.ctx)
-	if err != nil {
-		return err
-	}
-	return v.done("done.replay", replayed)
 }

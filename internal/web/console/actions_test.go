@@ -14,7 +14,7 @@ func TestBulkCancelReportsEachRefusal(t *testing.T) {
 	s := newSite(t, access.Keys{})
 	s.do(newOrder("A"), newOrder("paid"), newOrder("moved"), newOrder("closed"), order.Pay{ID: "paid", PaymentID: "p"}, order.Cancel{ID: "closed"})
 	question := s.visitor().get("cancel?id=A&id=paid&id=moved&id=closed").expect(http.StatusOK, "Cancel 4 orders?", "release its stock")
-	s.do(order.MoveDeadline{ID: "moved", Expires: order.When{After: time.Hour}})
+	s.do(order.MoveDeadline{ID: "moved", Terms: order.Terms{Expires: order.When{After: time.Hour}}})
 	question.submit("cancel", "note", "out of stock").expect(http.StatusOK, "1 order was cancelled.",
 		"paidThe order is already paid.", "movedThe order changed while", "closedThe order is already closed.")
 
@@ -81,4 +81,31 @@ func TestAResolutionIsFinal(t *testing.T) {
 	if s.order("A").Status != order.Closed {
 		t.Error("the order did not stay closed")
 	}
+}
+
+func TestAnActionIsToldByItsKeysName(t *testing.T) {
+	s := newSite(t, access.Keys{{Holder: access.Holder{Role: access.Admin, Name: "<b>小李"}, Secret: adminKey}})
+	s.do(newOrder("A"))
+	v := s.signedIn(adminKey)
+	v.get("confirm?id=A&back=order%3Fid%3DA").expect(http.StatusOK, "never times out").submit("confirm").
+		expect(http.StatusOK, "1 order was confirmed.", "waits for its payment with no deadline", "by <b>小李 (an admin)").lacks("<b>小李", "data-until")
+	v.get("closures").lacks("order?id=A")
+	v.get("search?confirmed=true").expect(http.StatusOK, "AConfirmed")
+	v.get("extend?id=A").expect(http.StatusOK, "stops being confirmed")
+	v.get("cancel?id=A&back=order%3Fid%3DA").submit("cancel").expect(http.StatusOK, "cancelled by <b>小李 (an admin)")
+
+	s.config.Keys.Replace(nil)
+	v.expectSignedOut()
+}
+
+func TestAcceptingAPartSaysWhatIsStillOwed(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	inParts := newOrder("A")
+	inParts.PartPayments = new(true)
+	s.do(inParts, order.Pay{ID: "A", PaymentID: "p", Amount: new(int64(2900))})
+	v := s.visitor()
+	v.get("order?id=A").expect(http.StatusOK, "So far, 29.00 CNY of 129.00 CNY has been paid.").lacks("resolve?")
+	s.do(order.Cancel{ID: "A"})
+	v.get("order?id=A").expect(http.StatusOK, "A part of 29.00 CNY (p) was paid before the order closed. That money still needs a decision.")
+	v.get("resolve?id=A&payment_id=p").expect(http.StatusOK, "would still lack 100.00 CNY")
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"lapse/internal/notify"
+	"lapse/internal/notify/webhook"
 	"lapse/internal/ops"
 	"lapse/internal/order"
 	"lapse/internal/store"
@@ -37,13 +38,11 @@ type Config struct {
 	Orders     Orders
 	Reader     Reader
 	Operations Operations
-	// Keys may be empty: the caller has then checked that the request is local.
-	Keys access.Keys
+	// Keys may be keyless: the caller has then checked that the request is local.
+	Keys *access.Keyring
 	// Secret signs cookies and forms. All instances must share it.
 	Secret []byte
-	// Webhooks says whether they are on.
-	Webhooks bool
-	Log      *slog.Logger
+	Log    *slog.Logger
 }
 
 // Orders changes orders by the same rules as the API.
@@ -65,13 +64,14 @@ type Operations interface {
 	Status(ctx context.Context) (ops.Status, error)
 	SetPaused(ctx context.Context, paused bool) error
 	Deliveries(ctx context.Context, query notify.DeliveryQuery) (order.Page[notify.Delivery], error)
-	ReplayDelivery(ctx context.Context, eventID string) (notify.Delivery, error)
-	ReplayFailedDeliveries(ctx context.Context) (int64, error)
+	ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error)
+	ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error)
+	Endpoints(ctx context.Context) ([]notify.EndpointStatus, error)
+	TestEndpoint(ctx context.Context, name string, by order.Actor) (webhook.TestResult, error)
 }
 
 type console struct {
 	Config
-	keyring   *access.Keyring
 	throttle  *throttle
 	outageLog rate.Sometimes
 	// cookieSuffix keeps apart deployments on one host, as cookies ignore ports.
@@ -83,7 +83,7 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 // New returns the handler for /admin and all below it.
 func New(config Config) http.Handler {
 	c := &console{
-		Config: config, keyring: access.NewKeyring(config.Keys), throttle: newThrottle(),
+		Config: config, throttle: newThrottle(),
 		outageLog: rate.Sometimes{Interval: 5 * time.Second},
 	}
 	c.cookieSuffix = "_" + c.sign("cookie name")[:6]
@@ -112,9 +112,9 @@ func New(config Config) http.Handler {
 	}
 	// An action asks on GET, and acts on a POST that confirms.
 	for name, action := range map[string]handler{
-		"extend": extendOrders.handle, "cancel": cancelOrders.handle, "reopen": reopenOrders.handle,
+		"extend": extendOrders.handle, "cancel": cancelOrders.handle, "reopen": reopenOrders.handle, "confirm": confirmOrders.handle,
 		"resolve": resolvePayment, "pause": pause, "resume": resume, "extend-all": extendAll,
-		"replay": replayOne, "replay-all": replayAll,
+		"replay": replayOne, "replay-all": replayAll, "test-endpoint": testEndpoint,
 	} {
 		get(directory+name, c.serve(signedIn(adminOnly(action))))
 		engine.POST(directory+name, c.serve(signedIn(adminOnly(posted(action)))))

@@ -31,12 +31,12 @@ const (
 )
 
 var (
-	allKeys = access.Keys{Admin: []string{adminKey}, Viewer: []string{viewerKey}, API: []string{apiKey}}
+	allKeys = access.Keys{}.With(access.Admin, adminKey).With(access.Viewer, viewerKey).With(access.API, apiKey)
 	pages   = []string{
 		"./", "closures", "closures?state=overdue", "closures?state=held", "search", "search?q=nothing",
 		"payments", "payments?show=all", "deliveries", "api",
 	}
-	actions = []string{"extend", "cancel", "reopen", "resolve", "pause", "resume", "extend-all", "replay", "replay-all"}
+	actions = []string{"extend", "cancel", "reopen", "resolve", "pause", "resume", "extend-all", "replay", "replay-all", "confirm", "test-endpoint"}
 )
 
 // site is a console on a real store whose clock the test moves. It is reached
@@ -58,7 +58,7 @@ func newSite(t *testing.T, keys access.Keys) *site {
 	orders := order.NewService(order.Config{Store: s.store, Committed: func([]order.Entry, []*order.Event) {}})
 	t.Cleanup(orders.Stop)
 	queue := delayq.NewEmbedded()
-	s.config = Config{Orders: orders, Reader: s.store, Keys: keys, Secret: s.store.Secret("console"), Log: log, Operations: &ops.Operations{
+	s.config = Config{Orders: orders, Reader: s.store, Keys: access.NewKeyring(keys), Secret: s.store.Secret("console"), Log: log, Operations: &ops.Operations{
 		Store: s.store, Queue: queue, Checker: delayq.NewChecker(delayq.Config{Queue: queue, Log: log}),
 		Worker: jobs.NewWorker(jobs.Config{Orders: orders, Store: s.store, Log: log}),
 	}}
@@ -89,7 +89,7 @@ func (s *site) do(commands ...order.Command) {
 }
 
 func newOrder(id string) order.Create {
-	return order.Create{ID: id, Amount: 12900, Currency: "CNY", Expires: order.When{After: 30 * time.Minute}, Actor: order.ByAPI}
+	return order.Create{ID: id, Amount: 12900, Currency: "CNY", Terms: order.Terms{Expires: order.When{After: 30 * time.Minute}}, Actor: order.ByAPI}
 }
 
 func (s *site) order(id string) order.Order {

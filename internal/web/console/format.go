@@ -87,6 +87,8 @@ func phase(o order.Order, now order.Time) string {
 	switch {
 	case o.Status == order.Closed:
 		return string(o.CloseReason)
+	case o.Confirmed():
+		return "confirmed"
 	case o.Held.Active():
 		return string(order.ClosureHeld)
 	case o.Overdue(now):

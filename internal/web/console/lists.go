@@ -1,12 +1,10 @@
 package console
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 
 	"lapse/internal/input"
-	"lapse/internal/notify"
 	"lapse/internal/order"
 )
 
@@ -99,25 +97,4 @@ func paymentsPage(v *visit) error {
 		return err
 	}
 	return v.render(page{template: "payments", Title: v.say("nav.payments"), Section: "payments", Live: true, Body: listOf(v, rows, filter)})
-}
-
-type deliveries struct {
-	list[notify.Delivery]
-	Webhooks bool
-}
-
-func deliveriesPage(v *visit) error {
-	query, err := notify.ReadDeliveryQuery(v.fields("status", "after"))
-	if err != nil {
-		return err
-	}
-	query.Limit, query.Status = pageSize, cmp.Or(query.Status, notify.DeliveryFailed)
-	rows, err := v.Operations.Deliveries(v.ctx, query)
-	if err != nil {
-		return err
-	}
-	return v.render(page{
-		template: "deliveries", Title: v.say("nav.deliveries"), Section: "deliveries", Live: true,
-		Body: deliveries{listOf(v, rows, string(query.Status)), v.Webhooks},
-	})
 }

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"slices"
 
+	"lapse/internal/order"
 	"lapse/internal/web/messages"
 )
 
@@ -56,4 +57,12 @@ func (l *locale) word(set string, value any) string {
 		return l.language.Say(key)
 	}
 	return fmt.Sprint(value)
+}
+
+// actor says who did something, by the name of their key if it has one.
+func (l *locale) actor(actor order.Actor) template.HTML {
+	if actor.Name == "" {
+		return template.HTML(template.HTMLEscapeString(l.word("actor", actor.Kind)))
+	}
+	return l.say("order.named_actor", identifier(string(actor.Name)), l.word("actor", actor.Kind))
 }

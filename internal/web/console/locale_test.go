@@ -36,12 +36,12 @@ func TestEveryKeyInUseHasAMessage(t *testing.T) {
 	}
 	// The rules' own constants, so that a new actor or verdict needs its words.
 	for set, kind := range map[string]string{
-		"actor": "Actor", "hold": "HoldReason", "verdict": "Verdict", "outcome": "Outcome", "resolution": "Resolution",
+		"actor": "Kind", "hold": "HoldReason", "verdict": "Verdict", "outcome": "Outcome", "resolution": "Resolution",
 		"delivery": "DeliveryStatus", "timer": "TimerStatus", "event": "EventType", "phase": "(?:Status|CloseReason|ClosureState)",
 	} {
 		from := len(keys)
 		for _, source := range []string{"../../order/*.go", "../../notify/*.go"} {
-			collect(source, regexp.MustCompile(`\s`+kind+` = "([^"]+)"`))
+			collect(source, regexp.MustCompile(`[\s{]`+kind+`(?: =|:) "([^"]+)"`))
 		}
 		if len(keys) == from {
 			t.Errorf("found no constants of %s", kind)

@@ -52,7 +52,7 @@ func orderPage(v *visit) error {
 	}
 	d.Timeline, d.Metadata = listOf(v, events, ""), string(d.Order.Metadata)
 	d.Story = slices.Concat(v.tellOutcome(d, v.Reader.Now(), totals.Paused), v.tellPayments(d))
-	return v.render(page{template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: d, Totals: &totals})
+	return v.render(page{template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: &d, Totals: &totals})
 }
 
 func (v *visit) findOrder(id string) (order.Order, error) {

@@ -17,17 +17,18 @@ import (
 type orderAction struct {
 	question
 	// command gets the question's fields and this order's if_version.
-	command func(form *input.Fields, id string) (order.Command, error)
+	command func(form *input.Fields, id string, by order.Actor) (order.Command, error)
 }
 
 var (
-	extendOrders = orderAction{question{Action: "extend", Defaults: url.Values{"by": {"15m"}, "note": {""}}}, byAdmin(input.ExtendBy)}
-	cancelOrders = orderAction{question{Action: "cancel", Danger: true, Defaults: url.Values{"note": {""}}}, byAdmin(input.Cancel)}
-	reopenOrders = orderAction{question{Action: "reopen", Defaults: url.Values{"timeout": {"30m"}, "note": {""}}}, byAdmin(input.Reopen)}
+	extendOrders  = orderAction{question{Action: "extend", Defaults: url.Values{"by": {"15m"}, "note": {""}}}, asCommand(input.ExtendBy)}
+	cancelOrders  = orderAction{question{Action: "cancel", Danger: true, Defaults: url.Values{"note": {""}}}, asCommand(input.Cancel)}
+	reopenOrders  = orderAction{question{Action: "reopen", Defaults: url.Values{"timeout": {"30m"}, "note": {""}}}, asCommand(input.Reopen)}
+	confirmOrders = orderAction{question{Action: "confirm", Defaults: url.Values{"note": {""}}}, asCommand(input.Confirm)}
 )
 
-func byAdmin[C order.Command](read func(*input.Fields, string, order.Actor) (C, error)) func(*input.Fields, string) (order.Command, error) {
-	return func(form *input.Fields, id string) (order.Command, error) { return read(form, id, order.ByAdmin) }
+func asCommand[C order.Command](read func(*input.Fields, string, order.Actor) (C, error)) func(*input.Fields, string, order.Actor) (order.Command, error) {
+	return func(form *input.Fields, id string, by order.Actor) (order.Command, error) { return read(form, id, by) }
 }
 
 // report is the result of an action that some orders refused.
@@ -59,7 +60,7 @@ func (a orderAction) handle(v *visit) (err error) {
 	for i, o := range q.Orders {
 		values := v.pick(slices.Collect(maps.Keys(a.Defaults))...)
 		values.Set("if_version", versions[i])
-		if commands[i], err = a.command(input.FromValues(values), o.ID); err != nil {
+		if commands[i], err = a.command(input.FromValues(values), o.ID, v.actor()); err != nil {
 			return v.ask(q, err)
 		}
 	}
@@ -77,7 +78,7 @@ func (a orderAction) run(v *visit, orders []order.Order, commands []order.Comman
 
 	r := report{Back: v.back()}
 	for i, err := range errs {
-		if err == nil && !decisions[i].Changed() {
+		if err == nil && !decisions[i].Changed() && decisions[i].Order.Status == order.Closed {
 			// The rules let a closed order be cancelled again, but nothing was done.
 			err = &order.Refusal{Code: order.CodeOrderClosed}
 		}

@@ -14,7 +14,7 @@ import (
 
 func parseTemplates(l *locale) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"t": l.say, "word": l.word, "span": l.span,
+		"t": l.say, "actor": l.actor, "word": l.word, "span": l.span,
 		"money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
 		"orderLink": orderLink, "phase": phase, "markdown": markdown,
 		"json":  indentJSON,
@@ -37,6 +37,7 @@ type page struct {
 
 	Lang, Here, Token, ServerURL string
 	Now                          order.Time
+	KeyName                      order.ActorName
 	SignedIn, MayWrite, Keyless  bool
 	Notice, Content              template.HTML
 }
@@ -46,7 +47,8 @@ func (p page) IsOrder() bool { return p.template == "order" }
 
 func (v *visit) render(p page) error {
 	p.Lang, p.Here, p.Token, p.ServerURL = v.language.Tag, v.here(), v.formToken(), "http://"+v.request.Host
-	p.SignedIn, p.MayWrite, p.Keyless = v.role != access.Nobody, v.mayWrite(), v.role == access.Local
+	p.SignedIn, p.MayWrite, p.Keyless = v.holder.Role != access.Nobody, v.mayWrite(), v.holder.Role == access.Local
+	p.KeyName = v.holder.Name
 	if p.SignedIn && p.Totals == nil && !p.outage {
 		// Without them, the page says that the state is unknown.
 		if totals, err := v.Reader.Totals(v.ctx); err == nil {

@@ -17,7 +17,7 @@ type search struct {
 
 // searchPage lists the newest orders until there is something to look for.
 func searchPage(v *visit) error {
-	query, err := input.OrderQuery(v.fields("status", "after"))
+	query, err := input.OrderQuery(v.fields("status", "confirmed", "after"))
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,9 @@ func searchPage(v *visit) error {
 
 func (v *visit) search(s *search, query order.OrderQuery) error {
 	orders, err := v.Reader.Orders(v.ctx, query)
-	s.Orders = listOf(v, orders, string(query.Status))
+	if s.Orders = listOf(v, orders, string(query.Status)); query.Confirmed != nil && *query.Confirmed {
+		s.Orders.Filter = "confirmed"
+	}
 	if err != nil || s.Text == "" {
 		return err
 	}

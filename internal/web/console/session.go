@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,36 +36,36 @@ func (c *console) sign(parts ...string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// sessionRole finds the key that the cookie was signed with. The cookie names
+// sessionHolder finds the key that the cookie was signed with. The cookie names
 // none, so it dies with its key, and follows that key's present role.
-func (v *visit) sessionRole() access.Role {
-	if v.Keys.Empty() {
-		return access.Local
-	}
+func (v *visit) sessionHolder() access.Holder {
 	expiry, signature, _ := strings.Cut(v.cookie(sessionCookie), ".")
-	if until, err := strconv.ParseInt(expiry, 10, 64); err != nil || order.Time(until) <= v.Reader.Now() {
-		return access.Nobody
-	}
-	for _, key := range slices.Concat(v.Keys.Admin, v.Keys.Viewer) {
-		if hmac.Equal([]byte(signature), []byte(v.sign("session", expiry, key))) {
-			return v.keyRole(key)
-		}
-	}
-	return access.Nobody
+	until, _ := strconv.ParseInt(expiry, 10, 64)
+	return forConsole(v.Keys.HolderBy(func(key string) bool {
+		return order.Time(until) > v.Reader.Now() && hmac.Equal([]byte(signature), []byte(v.sign("session", expiry, key)))
+	}))
 }
 
-func (c *console) keyRole(key string) access.Role {
-	if role := c.keyring.Role(key); role != access.API {
-		return role
+// forConsole keeps out the shop's back end.
+func forConsole(holder access.Holder) access.Holder {
+	if holder.Role == access.API {
+		return access.Holder{}
 	}
-	return access.Nobody
+	return holder
 }
 
-func (v *visit) mayWrite() bool { return v.role.May(access.Action{Admin: true, Write: true}) }
+func (v *visit) actor() order.Actor { return order.ByAdmin.Named(v.holder.Name) }
+
+// audit logs who did something that leaves no event.
+func (v *visit) audit(what string, details ...any) {
+	v.Log.Info(what, append(details, "peer", v.request.RemoteAddr, "actor_name", string(v.holder.Name))...)
+}
+
+func (v *visit) mayWrite() bool { return v.holder.Role.May(access.Action{Admin: true, Write: true}) }
 
 func signedIn(next handler) handler {
 	return func(v *visit) error {
-		if v.role == access.Nobody {
+		if v.holder.Role == access.Nobody {
 			return v.redirect("sign-in?back=" + url.QueryEscape(v.here()))
 		}
 		return next(v)
@@ -119,20 +118,20 @@ type signInForm struct {
 }
 
 func signInPage(v *visit) error {
-	if v.role != access.Nobody {
+	if v.holder.Role != access.Nobody {
 		return v.redirect(v.back())
 	}
 	return v.askForKey(http.StatusOK, nil)
 }
 
 func (v *visit) askForKey(status int, c *complaint) error {
-	form := signInForm{Back: v.back(), NoKeys: len(v.Keys.Admin)+len(v.Keys.Viewer) == 0, Complaint: c}
+	form := signInForm{Back: v.back(), NoKeys: !v.Keys.Has(access.Admin, access.Viewer), Complaint: c}
 	return v.render(page{template: "sign-in", status: status, Title: v.say("signin.title"), Body: form})
 }
 
 func signIn(v *visit) error {
 	key, now := strings.TrimSpace(v.values.Get("key")), v.Reader.Now()
-	valid := v.keyRole(key) != access.Nobody
+	valid := forConsole(v.Keys.Holder(key)).Role != access.Nobody
 	if wait := v.throttle.attempt(v.request.RemoteAddr, now, valid); wait > 0 {
 		seconds := int64((wait + time.Second - 1) / time.Second)
 		v.writer.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))

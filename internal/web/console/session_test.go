@@ -105,7 +105,7 @@ func TestSessionCannotBeLengthened(t *testing.T) {
 func TestSessionFollowsItsKey(t *testing.T) {
 	s := newSite(t, allKeys)
 	admin, viewer := s.signedIn(adminKey), s.signedIn(viewerKey)
-	s.config.Keys = access.Keys{Admin: []string{"another-key-0123456789"}, Viewer: []string{adminKey}}
+	s.config.Keys = access.NewKeyring(access.Keys{}.With(access.Admin, "another-key-0123456789").With(access.Viewer, adminKey))
 	s.restart()
 	viewer.expectSignedOut()
 	admin.get("pause").expect(http.StatusForbidden, "viewer key cannot")
@@ -134,7 +134,7 @@ func TestFormsFromElsewhereAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, keys)
 			v, other := s.visitor(), s.visitor()
-			if !keys.Empty() {
+			if len(keys) > 0 {
 				v, other = s.signedIn(adminKey), s.signedIn(adminKey)
 			}
 			question, othersToken := v.get("pause"), other.get("pause").form().Get("token")

@@ -35,6 +35,8 @@ func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []templ
 			return append(story, l.say("story.accepted_late"))
 		}
 		return story
+	case o.Confirmed():
+		return []template.HTML{l.say("story.confirmed", moment(o.ConfirmedAt))}
 	case o.Held.Active():
 		return []template.HTML{l.say("story.held", l.word("hold", o.Held.Reason)), l.say("story.next_check", moment(o.Held.NextCheckAt))}
 	case o.Overdue(now) && paused:
@@ -57,8 +59,8 @@ func (l *locale) tellClose(d orderDetail) []template.HTML {
 		story = append(story, l.say("story.timeout_sharp", moment(o.ExpiresAt)))
 	case o.CloseReason == order.TimedOut:
 		story = append(story, l.say("story.timeout", moment(o.ClosedAt), moment(o.ExpiresAt)))
-	case closed.Actor != "":
-		story = append(story, l.say("story.cancelled_by", moment(o.ClosedAt), l.word("actor", closed.Actor)))
+	case closed.Actor.Kind != "":
+		story = append(story, l.say("story.cancelled_by", moment(o.ClosedAt), l.actor(closed.Actor)))
 	default:
 		story = append(story, l.say("story.cancelled", moment(o.ClosedAt)))
 	}
@@ -77,14 +79,20 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 	if len(d.Payments.Data) == 0 && o.Status != order.Pending {
 		return []template.HTML{l.say("story.no_payment")}
 	}
+	if o.HasOpenParts() || o.Status == order.Paid && o.AmountPaid != o.Amount {
+		story = append(story, l.say("story.paid_so_far."+string(o.Status), money(o.AmountPaid, o.Currency), money(o.Amount, o.Currency)))
+	}
+	told := 0
 	for _, p := range d.Payments.Data {
 		id, amount := identifier(p.PaymentID), money(p.Amount, p.Currency)
 		var sentence template.HTML
 		switch {
-		case p.Outcome == order.OutcomeAccepted || p.Resolution == order.ResolutionAccepted:
+		case p.Counts():
 			continue
-		case len(story) == toldPayments:
+		case told == toldPayments:
 			return append(story, l.say("story.more_payments"))
+		case p.Outcome == order.OutcomePartial:
+			sentence = l.say("story.part", id, amount)
 		case p.Outcome == order.OutcomeMismatch:
 			sentence = l.say("story.mismatch", id, amount)
 		case p.Outcome == order.OutcomeDuplicate:
@@ -94,7 +102,7 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 		default:
 			sentence = l.say("story.late", id, amount, moment(p.ReceivedAt))
 		}
-		if p.Flagged() {
+		if told++; p.Flagged {
 			story = append(story, l.say("story.unresolved", sentence))
 		} else {
 			story = append(story, l.say("story.resolved", sentence, l.word("resolution", p.Resolution)))

@@ -23,7 +23,7 @@ type visit struct {
 	writer  http.ResponseWriter
 	ctx     context.Context // bounded by queryTimeout
 	values  url.Values      // the query, or the form of a POST
-	role    access.Role
+	holder  access.Holder
 }
 
 // handler either replies or returns the error to reply with.
@@ -34,7 +34,7 @@ func (c *console) serve(handle handler) gin.HandlerFunc {
 		ctx, cancel := context.WithTimeout(g.Request.Context(), queryTimeout)
 		defer cancel()
 		v := &visit{console: c, request: g.Request, writer: g.Writer, ctx: ctx, values: g.Request.URL.Query()}
-		v.locale, v.role = v.chooseLocale(), v.sessionRole()
+		v.locale, v.holder = v.chooseLocale(), v.sessionHolder()
 		if err := handle(v); err != nil {
 			v.fail(err)
 		}

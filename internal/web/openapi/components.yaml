@@ -4,11 +4,11 @@ components:
       type: http
       scheme: bearer
       description: |
-        | Key from | Opens |
-        |---|---|
-        | `LAPSE_API_KEYS` | every route outside `/v1/admin` |
-        | `LAPSE_VIEWER_KEYS` | every GET |
-        | `LAPSE_ADMIN_KEYS` | every route |
+        | Key from | Or with the role | Opens |
+        |---|---|---|
+        | `LAPSE_API_KEYS` | `api` | every route outside `/v1/admin` |
+        | `LAPSE_VIEWER_KEYS` | `viewer` | every GET |
+        | `LAPSE_ADMIN_KEYS` | `admin` | every route |
 
         With no keys configured none is needed, and Lapse serves only local callers: a foreign
         `Host`, a foreign `Origin`, a forwarding header or HTTP/1.0 is 403 `local_only`. On the checkout
@@ -43,8 +43,32 @@ components:
       name: webhook-signature
       in: header
       required: true
-      description: One signature for each of `LAPSE_WEBHOOK_SECRETS`, separated by spaces.
+      description: One signature for each of the receiver's secrets, separated by spaces.
       schema: {type: string}
+    EndpointName:
+      name: name
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/EndpointName"}
+    CloseReason:
+      name: close_reason
+      in: query
+      schema: {type: string, enum: [timeout, cancelled]}
+    ClosedFrom:
+      name: closed_from
+      in: query
+      description: Closed at or after this time. In a very large store, add `created_from` to shorten the search.
+      schema: {$ref: "#/components/schemas/TimeInput"}
+    ClosedTo:
+      name: closed_to
+      in: query
+      description: Closed before this time.
+      schema: {$ref: "#/components/schemas/TimeInput"}
+    Confirmed:
+      name: confirmed
+      in: query
+      description: "`true` for the orders that are pending and confirmed, `false` for all the others."
+      schema: {type: boolean}
     After:
       name: after
       in: query
@@ -95,7 +119,7 @@ components:
             code: forbidden
             detail: "This route needs an admin key."
     NotFound:
-      description: "`order_not_found`, or `payment_not_found` or `delivery_not_found` where the path names one of those."
+      description: "`order_not_found`, or `payment_not_found`, `delivery_not_found` or `endpoint_not_found` where the path names one of those."
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -126,7 +150,7 @@ components:
               - $ref: "#/components/schemas/Problem"
               - $ref: "#/components/schemas/ForBuyer"
     CheckoutConflict:
-      description: "`already_paid`, or `amount_mismatch` if the shop knows of a payment that does not fit. `order` is the buyer's view."
+      description: "`already_paid`, `order_confirmed`, or `amount_mismatch` if the shop knows of a payment that does not fit. `order` is the buyer's view."
       content:
         application/problem+json:
           schema:
@@ -280,6 +304,26 @@ components:
     Metadata:
       type: object
       description: Any JSON object of the shop's own, up to 8 KiB when compacted. Numbers are kept exact.
+    PolicyName:
+      $ref: "#/components/schemas/IdInput"
+      description: One of the `policies` in the configuration file. Any other name is 422.
+    RemindBefore:
+      type: array
+      maxItems: 10
+      items: {$ref: "#/components/schemas/Duration"}
+      description: |
+        How long before `expires_at` to write an `order.reminder`. Each is above zero, and equal
+        ones count once. A reminder fires at most once, and only while the order counts down. Of several
+        that are due together, only the latest fires. One
+        whose time has passed is skipped; those that have not fired follow a moved deadline.
+      examples: [[15m, 5m]]
+    EndpointName:
+      type: string
+      description: One of the `endpoints` in the configuration file, or `default` for `LAPSE_WEBHOOK_URL`.
+      examples: [warehouse]
+    ActorName:
+      type: [string, "null"]
+      description: The name of the key that made the call. Null if the key has none, or no key was used.
     Count: {type: integer, format: int64, minimum: 0}
     Status: {type: string, enum: [pending, paid, closed]}
     NextCursor:
@@ -290,7 +334,9 @@ components:
       type: object
       additionalProperties: false
       required: [amount, currency]
-      description: Give `timeout` or `expires_at`, not both. With neither, `LAPSE_DEFAULT_TIMEOUT` applies.
+      description: |
+        Give `timeout` or `expires_at`, not both. A `policy` fills in the `timeout`, `grace`, `remind_before`,
+        `payment_check` and `part_payments` that are absent. With no timeout at all, `LAPSE_DEFAULT_TIMEOUT` applies.
       properties:
         id: {$ref: "#/components/schemas/IdInput", description: Generated if absent.}
         amount: {$ref: "#/components/schemas/AmountInput"}
@@ -301,17 +347,10 @@ components:
         customer_id: {$ref: "#/components/schemas/IdInput"}
         items: {$ref: "#/components/schemas/ItemsInput"}
         metadata: {$ref: "#/components/schemas/Metadata"}
-        remind_before:
-          type: array
-          maxItems: 10
-          items: {$ref: "#/components/schemas/Duration"}
-          description: |
-            How long before `expires_at` to write an `order.reminder`. Each is above zero, and equal
-            ones count once. A reminder fires at most once, and only while the order is payable. Of several
-            that are due together, only the latest fires. One
-            whose time has passed is skipped; those that have not fired follow a moved deadline.
-          examples: [[15m, 5m]]
+        policy: {$ref: "#/components/schemas/PolicyName"}
+        remind_before: {$ref: "#/components/schemas/RemindBefore"}
         payment_check: {type: boolean, default: true, description: False opts this order out of the payment check.}
+        part_payments: {type: boolean, description: "True lets up to 100 parts, and then the balance, add up to `amount`."}
       examples:
         - id: A-1001
           amount: 12900
@@ -349,11 +388,20 @@ components:
       required: [payment_id]
       properties:
         payment_id: {$ref: "#/components/schemas/IdInput", description: The provider's id for the payment. It makes the call safe to repeat.}
-        amount: {$ref: "#/components/schemas/AmountInput", description: What was paid. The order's amount if absent.}
+        amount: {$ref: "#/components/schemas/AmountInput", description: "What was paid. If absent, all that the order lacks, so always give it for a part."}
+        provider: {$ref: "#/components/schemas/IdInput", description: "A label, stored with the payment."}
         currency: {$ref: "#/components/schemas/CurrencyInput", description: The order's currency if absent.}
         paid_at: {$ref: "#/components/schemas/TimeInput", description: When the provider took the money. Now if absent. It has no say in who wins.}
       examples:
         - {payment_id: pay_81, amount: 12900, currency: CNY}
+    ConfirmOrder:
+      type: object
+      additionalProperties: false
+      properties:
+        note: {$ref: "#/components/schemas/Note"}
+        if_version: {$ref: "#/components/schemas/IfVersion"}
+      examples:
+        - {note: Cash on delivery}
     CancelOrder:
       type: object
       additionalProperties: false
@@ -362,6 +410,21 @@ components:
         if_version: {$ref: "#/components/schemas/IfVersion"}
       examples:
         - {note: Out of stock}
+    NewTerms:
+      type: object
+      additionalProperties: false
+      description: Give `timeout` or `expires_at`, not both. With a `policy`, neither is needed.
+      properties:
+        timeout: {$ref: "#/components/schemas/Duration", description: "From now. Above zero."}
+        expires_at: {$ref: "#/components/schemas/TimeInput", description: "In the future."}
+        policy: {$ref: "#/components/schemas/PolicyName"}
+        grace: {$ref: "#/components/schemas/Duration"}
+        remind_before: {$ref: "#/components/schemas/RemindBefore", description: "These replace the old reminders. An empty list removes them."}
+        payment_check: {type: boolean}
+        note: {$ref: "#/components/schemas/Note"}
+        if_version: {$ref: "#/components/schemas/IfVersion"}
+      examples:
+        - {timeout: 15m, remind_before: [5m]}
     NewDeadline:
       type: object
       additionalProperties: false
@@ -410,18 +473,22 @@ components:
           description: Lets the buyer see and cancel this order, through the checkout routes. Absent for a viewer key.
     OrderFields:
       type: object
-      required: [id, status, amount, currency, customer_id, items, metadata, created_at, expires_at, closes_at, paid_at, closed_at, close_reason, held, version]
+      required: [id, status, amount, amount_paid, currency, customer_id, items, metadata, policy, part_payments, created_at, expires_at, closes_at, confirmed_at, paid_at, closed_at, close_reason, held, version]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         status: {$ref: "#/components/schemas/Status"}
         amount: {$ref: "#/components/schemas/Amount"}
+        amount_paid: {$ref: "#/components/schemas/Count", description: "The money that counts towards `amount`. A part stays in it, also after a close, until it is refunded or dismissed."}
         currency: {$ref: "#/components/schemas/Currency"}
         customer_id: {type: [string, "null"], minLength: 1}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        policy: {type: [string, "null"], description: The policy that its terms last came from.}
+        part_payments: {type: boolean}
         created_at: {$ref: "#/components/schemas/Time"}
         expires_at: {$ref: "#/components/schemas/Time", description: The deadline to show the buyer.}
         closes_at: {$ref: "#/components/schemas/Time", description: "`expires_at` plus the grace. The order never times out before this."}
+        confirmed_at: {$ref: "#/components/schemas/TimeOrNull", description: "If set, the order never times out, whatever `closes_at` says."}
         paid_at: {$ref: "#/components/schemas/TimeOrNull"}
         closed_at: {$ref: "#/components/schemas/TimeOrNull"}
         close_reason: {type: [string, "null"], enum: [timeout, cancelled, null]}
@@ -434,21 +501,25 @@ components:
             since: {$ref: "#/components/schemas/Time"}
             reason:
               type: string
-              enum: [wait, no_clear_answer, payment_flagged]
-              description: The shop asked for time, gave no clear answer, or reported a payment that does not fit the order.
+              enum: [wait, no_clear_answer, payment_flagged, part_paid]
+              description: The shop asked for time, gave no clear answer, or reported a payment that does not fit the order or is only a part.
             next_check_at: {$ref: "#/components/schemas/Time"}
         version: {type: integer, format: int64, minimum: 1, description: Grows with every change.}
       examples:
         - id: A-1001
           status: pending
           amount: 12900
+          amount_paid: 0
           currency: CNY
           customer_id: u42
           items: [{sku: tea-250, name: Green tea, quantity: 1, unit_amount: 12900}]
           metadata: {}
+          policy: null
+          part_payments: false
           created_at: "2030-01-02T15:04:05.000Z"
           expires_at: "2030-01-02T15:34:05.000Z"
           closes_at: "2030-01-02T15:34:05.000Z"
+          confirmed_at: null
           paid_at: null
           closed_at: null
           close_reason: null
@@ -466,38 +537,42 @@ components:
     Payment:
       type: object
       additionalProperties: false
-      required: [order_id, payment_id, amount, currency, paid_at, received_at, outcome, resolution]
-      description: A payment is flagged while its `outcome` is not `accepted` and it has no `resolution`.
+      required: [order_id, payment_id, provider, amount, currency, paid_at, received_at, outcome, resolution, flagged]
       properties:
         order_id: {$ref: "#/components/schemas/Id"}
         payment_id: {$ref: "#/components/schemas/Id"}
+        provider: {type: [string, "null"]}
         amount: {$ref: "#/components/schemas/Amount"}
         currency: {$ref: "#/components/schemas/Currency"}
         paid_at: {$ref: "#/components/schemas/Time"}
         received_at: {$ref: "#/components/schemas/Time"}
-        outcome: {type: string, enum: [accepted, late, duplicate, mismatch], description: What it did on arrival. This never changes.}
+        outcome: {type: string, enum: [accepted, partial, late, duplicate, mismatch], description: What it did on arrival. This never changes.}
         resolution: {type: [string, "null"], enum: [refunded, accepted, dismissed, null]}
+        flagged: {type: boolean, description: "True while it waits for a resolution. A part is flagged only while its order is closed."}
       examples:
         - order_id: A-1001
           payment_id: pay_81
+          provider: null
           amount: 12900
           currency: CNY
           paid_at: "2030-01-02T15:34:04.000Z"
           received_at: "2030-01-02T15:34:06.120Z"
           outcome: late
           resolution: null
+          flagged: true
     EventType:
       type: string
-      enum: [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.held, order.reminder, order.timer, payment.flagged, payment.resolved]
+      enum: [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved]
     Event:
       type: object
       additionalProperties: false
-      required: [id, type, timestamp, actor, data]
+      required: [id, type, timestamp, actor, actor_name, data]
       properties:
         id: {type: string, pattern: "^evt_"}
         type: {$ref: "#/components/schemas/EventType"}
         timestamp: {$ref: "#/components/schemas/Time"}
         actor: {type: string, enum: [api, admin, buyer, checker, import]}
+        actor_name: {$ref: "#/components/schemas/ActorName"}
         data:
           type: object
           additionalProperties: false
@@ -587,17 +662,19 @@ components:
       type: object
       description: All that a buyer may see of an order.
       additionalProperties: false
-      required: [id, status, close_reason, payable, amount, currency, expires_at, server_time, remaining_ms]
+      required: [id, status, close_reason, payable, amount, amount_paid, currency, expires_at, confirmed_at, server_time, remaining_ms]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         status: {$ref: "#/components/schemas/Status"}
         close_reason: {type: [string, "null"], enum: [timeout, cancelled, null]}
-        payable: {type: boolean, description: "Pending, and before `expires_at`."}
+        payable: {type: boolean, description: "Pending, and either before `expires_at` or confirmed."}
         amount: {$ref: "#/components/schemas/Amount"}
+        amount_paid: {$ref: "#/components/schemas/Count"}
         currency: {$ref: "#/components/schemas/Currency"}
         expires_at: {$ref: "#/components/schemas/Time"}
+        confirmed_at: {$ref: "#/components/schemas/TimeOrNull", description: "If set, there is no countdown to show, and the buyer cannot cancel."}
         server_time: {$ref: "#/components/schemas/Time"}
-        remaining_ms: {$ref: "#/components/schemas/Count", description: "From `server_time` to `expires_at`, or 0 if the order is not payable."}
+        remaining_ms: {$ref: "#/components/schemas/Count", description: "From `server_time` to `expires_at`, or 0 if the order is not payable or is confirmed."}
     ForBuyer:
       description: A problem on a checkout route shows no payment, and of the order only the buyer's view.
       not: {required: [payment]}
@@ -610,9 +687,10 @@ components:
     Delivery:
       type: object
       additionalProperties: false
-      required: [event_id, event_type, order_id, status, created_at, next_attempt_at, attempts]
+      required: [event_id, endpoint, event_type, order_id, status, created_at, next_attempt_at, attempts]
       properties:
         event_id: {type: string, pattern: "^evt_"}
+        endpoint: {$ref: "#/components/schemas/EndpointName"}
         event_type: {$ref: "#/components/schemas/EventType"}
         order_id: {$ref: "#/components/schemas/Id"}
         status: {$ref: "#/components/schemas/DeliveryStatus"}
@@ -637,6 +715,36 @@ components:
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
         next: {$ref: "#/components/schemas/NextCursor"}
+    Replay:
+      type: object
+      additionalProperties: false
+      properties:
+        endpoint: {$ref: "#/components/schemas/EndpointName", description: "All of them if absent."}
+      examples:
+        - {endpoint: default}
+    EndpointTest:
+      type: object
+      additionalProperties: false
+      required: [endpoint, delivered, at, status, error, duration_ms, body]
+      properties:
+        endpoint: {$ref: "#/components/schemas/EndpointName"}
+        delivered: {type: boolean, description: Whether the receiver answered with a 2xx.}
+        at: {$ref: "#/components/schemas/Time"}
+        status: {type: [integer, "null"], description: "The receiver's HTTP status, or null if it gave none."}
+        error: {type: string, description: Empty on success.}
+        duration_ms: {$ref: "#/components/schemas/Count"}
+        body: {type: string, description: "The first 200 bytes of the receiver's answer, on one line."}
+    TestEvent:
+      type: object
+      additionalProperties: false
+      required: [id, type, timestamp, actor, actor_name, data]
+      properties:
+        id: {type: string, pattern: "^test_"}
+        type: {type: string, enum: [test]}
+        timestamp: {$ref: "#/components/schemas/Time"}
+        actor: {type: string, enum: [admin]}
+        actor_name: {$ref: "#/components/schemas/ActorName"}
+        data: {type: object, maxProperties: 0}
     Replayed:
       type: object
       additionalProperties: false
@@ -701,6 +809,7 @@ components:
           properties:
             status: {const: paid}
             payment_id: {$ref: "#/components/schemas/IdInput", description: The same id that the shop reports through pay.}
+            provider: {description: "A label, as on pay. One that is not an id is ignored."}
             amount: {$ref: "#/components/schemas/AmountInput"}
             currency: {$ref: "#/components/schemas/CurrencyInput"}
             paid_at: {$ref: "#/components/schemas/TimeInput"}
@@ -717,10 +826,11 @@ components:
     ServiceStatus:
       type: object
       additionalProperties: false
-      required: [pending, overdue, held, flagged_payments, oldest_overdue_ms, backlog_remaining_ms, catch_up_until, payment_check, webhooks, paused, queue, closed_by, deliveries, last_checker_run, last_sweep_run, server_time]
+      required: [pending, confirmed, overdue, held, flagged_payments, oldest_overdue_ms, backlog_remaining_ms, catch_up_until, payment_check, webhooks, paused, queue, closed_by, deliveries, endpoints, last_checker_run, last_sweep_run, server_time]
       properties:
         pending: {$ref: "#/components/schemas/Count"}
-        overdue: {$ref: "#/components/schemas/Count", description: "Pending, past `closes_at` and not held."}
+        confirmed: {$ref: "#/components/schemas/Count", description: "Those of the pending that never time out."}
+        overdue: {$ref: "#/components/schemas/Count", description: "Pending, past `closes_at`, and neither held nor confirmed."}
         held: {$ref: "#/components/schemas/Count"}
         flagged_payments: {$ref: "#/components/schemas/Count", description: Payments that wait for a resolution.}
         oldest_overdue_ms: {$ref: "#/components/schemas/Count", description: "How long the oldest overdue order is past `closes_at`, or 0. The figure to alert on."}
@@ -753,13 +863,26 @@ components:
             sweep: {$ref: "#/components/schemas/Count"}
         deliveries:
           type: object
-          description: Webhooks, for all instances.
+          description: Webhooks, for all instances and endpoints.
           additionalProperties: false
           required: [backlog, oldest_backlog_ms, failed]
           properties:
             backlog: {$ref: "#/components/schemas/Count", description: Not yet delivered or given up on.}
             oldest_backlog_ms: {$ref: "#/components/schemas/Count", description: "The age of the oldest of those, or 0."}
             failed: {$ref: "#/components/schemas/Count", description: Out of retries until they are replayed.}
+        endpoints:
+          type: array
+          description: The same for each endpoint.
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, configured, backlog, oldest_backlog_ms, failed]
+            properties:
+              name: {$ref: "#/components/schemas/EndpointName"}
+              configured: {type: boolean, description: "False if this instance no longer has it, but its webhooks are still stored."}
+              backlog: {$ref: "#/components/schemas/Count"}
+              oldest_backlog_ms: {$ref: "#/components/schemas/Count"}
+              failed: {$ref: "#/components/schemas/Count"}
         last_checker_run: {$ref: "#/components/schemas/TimeOrNull"}
         last_sweep_run: {$ref: "#/components/schemas/TimeOrNull"}
         server_time: {$ref: "#/components/schemas/Time"}
@@ -852,6 +975,7 @@ components:
             - order_not_found
             - payment_not_found
             - delivery_not_found
+            - endpoint_not_found
             - checkout_not_found
             - method_not_allowed
             - order_exists
@@ -859,6 +983,9 @@ components:
             - order_closed
             - already_paid
             - amount_mismatch
+            - amount_below_paid
+            - order_confirmed
+            - endpoint_in_use
             - version_conflict
             - payment_not_flagged
             - already_resolved

@@ -40,7 +40,7 @@ webhooks:
     post:
       operationId: receiveEvent
       tags: [Webhooks]
-      summary: An event, posted to LAPSE_WEBHOOK_URL
+      summary: An event, posted to each endpoint that asks for its type
       description: |
         Webhooks can repeat and arrive out of order. Drop a `webhook-id` that you have seen, and
         follow the order with the highest `version`. A reminder is not sent once its order cannot be
@@ -62,6 +62,25 @@ webhooks:
           description: |
             Tried again by `LAPSE_WEBHOOK_RETRIES`, and then `failed` until it is replayed.
             `Retry-After` is honoured. Redirects are not followed.
+
+  test:
+    post:
+      operationId: receiveTest
+      tags: [Webhooks]
+      summary: A sample, posted when an admin tests the endpoint
+      security: []
+      parameters:
+        - $ref: "#/components/parameters/WebhookId"
+        - $ref: "#/components/parameters/WebhookTimestamp"
+        - $ref: "#/components/parameters/WebhookSignature"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/TestEvent"}
+      responses:
+        default:
+          description: The answer is shown to the admin.
 
   paymentCheck:
     post:

@@ -60,6 +60,10 @@ paths:
           in: query
           description: Created before this time.
           schema: {$ref: "#/components/schemas/TimeInput"}
+        - $ref: "#/components/parameters/CloseReason"
+        - $ref: "#/components/parameters/ClosedFrom"
+        - $ref: "#/components/parameters/ClosedTo"
+        - $ref: "#/components/parameters/Confirmed"
         - $ref: "#/components/parameters/After"
         - $ref: "#/components/parameters/Limit"
       responses:
@@ -100,6 +104,9 @@ paths:
       description: |
         `metadata` can be replaced at any time; `amount` and `items` only while the order is
         pending (409 `already_paid` or `order_closed`). The deadline never moves.
+
+        If parts have been paid, an `amount` equal to `amount_paid` makes the order paid, and a
+        lower one is 409 `amount_below_paid`.
       requestBody:
         required: true
         content:
@@ -138,6 +145,9 @@ paths:
         | paid | `already_paid` | `duplicate` |
         | closed | `order_closed` | `late` |
 
+        With `part_payments`, one that leaves a balance is 202, and one above the balance is a
+        `mismatch`. If the order closes before the rest arrives, each part is flagged.
+
         A repeat of a `payment_id` stores nothing and tells how that payment stands now.
       requestBody:
         required: true
@@ -146,7 +156,45 @@ paths:
             schema: {$ref: "#/components/schemas/PayOrder"}
       responses:
         "200":
-          description: This payment paid the order.
+          description: This payment counts, and the order is paid.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Order"}
+        "202":
+          description: This payment counts as a part. The order is still pending.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Order"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/orders/{id}/confirm:
+    parameters:
+      - $ref: "#/components/parameters/OrderId"
+    post:
+      operationId: confirmOrder
+      tags: [Orders]
+      summary: Let a pending order wait with no deadline
+      description: |
+        For cash on delivery and invoices. The order stays `pending`, but never times out, sends no
+        reminders, is not among the closures, and cannot be cancelled by the buyer. It can be paid, or
+        cancelled by the shop. A new deadline undoes this. A repeat changes nothing. Any other order is
+        409 `already_paid` or `order_closed`.
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ConfirmOrder"}
+      responses:
+        "200":
+          description: The confirmed order.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Order"}
@@ -195,13 +243,18 @@ paths:
     put:
       operationId: moveDeadline
       tags: [Orders]
-      summary: Lengthen or shorten a pending order
-      description: Keeps the order's grace and clears a hold. Any other order is 409 `already_paid` or `order_closed`.
+      summary: Move a pending order's deadline, or switch its way of paying
+      description: |
+        Clears a hold, and undoes a confirm. Any other order is 409 `already_paid` or `order_closed`.
+
+        Without a `policy`, the order keeps the terms that the request does not give. With one, it gets
+        the timeout, grace, reminders and payment check that a new order of that policy would, counted
+        from now. `part_payments` changes only if the policy sets it, and stays on once a part is paid.
       requestBody:
         required: true
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/NewDeadline"}
+            schema: {$ref: "#/components/schemas/NewTerms"}
       responses:
         "200":
           description: The order.
@@ -225,7 +278,7 @@ paths:
       operationId: reopenOrder
       tags: [Orders]
       summary: Make a closed order pending again
-      description: Any other order is 409 `order_pending` or `already_paid`.
+      description: Its parts that nobody has resolved count again, and are no longer flagged. Any other order is 409 `order_pending` or `already_paid`.
       requestBody:
         required: true
         content:
@@ -307,8 +360,11 @@ paths:
       summary: Settle a flagged payment
       description: |
         A resolution is written once: the same again is 200, and another is 409 `already_resolved`.
-        `accepted` makes the order paid, or is 409 `already_paid`. The payment that paid the
+        `accepted` makes the order paid, or is 409 `already_paid`. A payment that counts towards its
         order has nothing to resolve (409 `payment_not_flagged`). Lapse itself moves no money.
+
+        Accepting a payment for a closed order also makes its unresolved parts count again. If an order
+        with `part_payments` is then paid but short, further flagged payments can be accepted up to its amount.
       requestBody:
         required: true
         content:
@@ -774,6 +830,10 @@ paths:
           in: query
           description: Created before this time.
           schema: {$ref: "#/components/schemas/TimeInput"}
+        - $ref: "#/components/parameters/CloseReason"
+        - $ref: "#/components/parameters/ClosedFrom"
+        - $ref: "#/components/parameters/ClosedTo"
+        - $ref: "#/components/parameters/Confirmed"
       responses:
         "200":
           description: The orders, in a form that imports back.
@@ -829,6 +889,10 @@ paths:
         - name: order_id
           in: query
           schema: {$ref: "#/components/schemas/Id"}
+        - name: endpoint
+          in: query
+          description: All of them if absent.
+          schema: {$ref: "#/components/schemas/EndpointName"}
         - $ref: "#/components/parameters/After"
         - $ref: "#/components/parameters/Limit"
       responses:
@@ -848,6 +912,11 @@ paths:
       operationId: replayFailedDeliveries
       tags: [Admin]
       summary: Send every failed webhook again
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Replay"}
       responses:
         "200":
           description: How many deliveries are pending again.
@@ -875,12 +944,65 @@ paths:
       description: |
         A finished delivery starts a fresh round of retries, and a pending one falls due now. It
         keeps its `webhook-id`, so a shop that has handled it drops it.
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Replay"}
       responses:
         "200":
-          description: The delivery, which goes out in the background.
+          description: "The delivery, which goes out in the background. Of several, it is that to `default`, or else the first by name."
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Delivery"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/admin/endpoints/{name}/test:
+    parameters:
+      - $ref: "#/components/parameters/EndpointName"
+    post:
+      operationId: testEndpoint
+      tags: [Admin]
+      summary: Send an endpoint a signed sample
+      description: The sample has the type `test`. It is neither stored nor retried.
+      responses:
+        "200":
+          description: How the receiver answered, or why it did not.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/EndpointTest"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/admin/endpoints/{name}:
+    parameters:
+      - $ref: "#/components/parameters/EndpointName"
+    delete:
+      operationId: deleteEndpoint
+      tags: [Admin]
+      summary: Give up the webhooks of a removed endpoint
+      description: Deletes all its deliveries, sent or not. After a 503, repeating the call finishes the job.
+      responses:
+        "204":
+          description: Nothing is left of the endpoint.
+        "409":
+          description: "`endpoint_in_use`: it is still configured."
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}

@@ -1,0 +1,57 @@
+package app
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"lapse/internal/config"
+)
+
+// reloadOn rereads the settings at each signal, until ctx ends.
+func (in *instance) reloadOn(ctx context.Context, signals <-chan os.Signal, reread func() (config.Settings, error)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+		}
+		settings, err := reread()
+		if in.metrics.ObserveReload(err); err != nil {
+			in.log.Error("The settings were not reloaded, and nothing has changed", "error", err)
+		} else {
+			in.apply(settings)
+		}
+	}
+}
+
+// apply takes over the keys, the policies, and the URLs and secrets of calls to the shop.
+func (in *instance) apply(settings config.Settings) {
+	in.api.Keys.Replace(settings.Keys)
+	in.orders.SetPolicies(settings.Rules.Policies)
+	if in.check != nil {
+		in.check.SetTarget(settings.PaymentCheck.Target)
+	}
+	for name, endpoint := range in.endpoints {
+		if fresh, found := settings.Endpoint(name); found {
+			endpoint.SetTarget(fresh.Target)
+		}
+	}
+	// A webhook that failed for a wrong secret or URL can now get through.
+	for _, dispatcher := range in.webhooks {
+		dispatcher.Wake()
+	}
+
+	for _, change := range settings.NeedsRestart(in.settings) {
+		in.log.Warn("A change needs a restart, and does not apply until then", "change", change)
+	}
+	for _, warning := range settings.Warnings() {
+		if !slices.Contains(in.settings.Warnings(), warning) {
+			in.log.Warn(warning)
+		}
+	}
+	if len(settings.Keys) == 0 && !in.api.Keys.Keyless() {
+		in.log.Warn("No key is left, so every call that needs one is refused; add one and reload")
+	}
+	in.log.Info("The settings were reloaded", "keys", len(settings.Keys), "policies", len(settings.Rules.Policies))
+}

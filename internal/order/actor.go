@@ -1,0 +1,25 @@
+package order
+
+// Actor is who caused a change.
+type Actor struct {
+	Kind ActorKind `json:"actor" gorm:"column:actor"`
+	Name ActorName `json:"actor_name" gorm:"column:actor_name"`
+}
+
+// ActorKind is the part that an actor plays.
+type ActorKind string
+
+// ActorName is the name of the key that made a call, or empty.
+type ActorName string
+
+// Each kind of actor, without a name.
+var (
+	ByAPI     = Actor{Kind: "api"}
+	ByAdmin   = Actor{Kind: "admin"}
+	ByBuyer   = Actor{Kind: "buyer"}
+	ByChecker = Actor{Kind: "checker"}
+	ByImport  = Actor{Kind: "import"}
+)
+
+// Named returns an actor of the same kind.
+func (a Actor) Named(name ActorName) Actor { return Actor{a.Kind, name} }

@@ -1,0 +1,38 @@
+package order
+
+import "slices"
+
+// MaxParts bounds the part payments of one order, because closing it loads and flags them all.
+const MaxParts = 100
+
+// Balance is what is left to pay.
+func (o *Order) Balance() int64 { return max(0, o.Amount-o.AmountPaid) }
+
+// HasOpenParts reports whether the order is partly paid, whether it is pending or closed.
+func (o *Order) HasOpenParts() bool { return o.Status != Paid && o.AmountPaid > 0 }
+
+// IsOpenPart reports whether the payment is a part that nobody has resolved. Such a part
+// is in its order's AmountPaid, and is flagged for as long as the order is closed.
+func (p Payment) IsOpenPart() bool { return p.Outcome == OutcomePartial && p.Resolution == "" }
+
+// takesAsPart reports whether a payment that is not the balance can count towards a pending order.
+func (d *Decision) takesAsPart(p Payment) bool {
+	return d.Order.PartPayments && 0 < p.Amount && p.Amount < d.Order.Balance() && len(d.openParts()) < MaxParts
+}
+
+// openParts is in order of arrival.
+func (d *Decision) openParts() []Payment {
+	parts := slices.DeleteFunc(slices.Clone(d.Payments), func(p Payment) bool { return !p.IsOpenPart() })
+	slices.SortFunc(parts, func(a, b Payment) int { return int(a.Number - b.Number) })
+	return parts
+}
+
+// flagParts sets or clears the flag of every open part, and returns them.
+func (d *Decision) flagParts(flagged bool) []Payment {
+	parts := d.openParts()
+	for i := range parts {
+		parts[i].Flagged = flagged
+		d.putPayment(parts[i])
+	}
+	return parts
+}

@@ -1,0 +1,3 @@
+-- +goose Up
+
+ALTER TABLE payments ADD COLUMN provider VARCHAR(128);

@@ -30,10 +30,7 @@ func checkFixture(t *testing.T, dir string) {
 	replies, err := os.ReadFile(filepath.Join(dir, repliesFile))
 	must(t, err)
 	recorded := decode[fixture](t, replies)
-	content, err := os.ReadFile(filepath.Join(dir, databaseFile))
-	must(t, err)
-	db := harness.NewSQLite(t)
-	must(t, os.WriteFile(db.File(), content, 0o600))
+	db := loadDatabase(t, dir)
 
 	// The stored pause and the lack of a webhook URL keep all but the timers still.
 	shop := harness.StartShop(t)
@@ -90,7 +87,7 @@ func checkWorkGoesOn(t *testing.T, api *harness.Client, shop *harness.Shop, curs
 	if !slices.Equal(since, want) {
 		t.Errorf("after the stored cursor come\n%q, want\n%q", since, want)
 	}
-	api.Audit().Expect(t, harness.Paid, "late-accepted")
+	api.Audit().Expect(t, harness.Paid, "late-accepted") // It also holds each amount_paid to the payments.
 }
 
 // scripts/api-compat lets every list of values grow, and this one must not.

@@ -18,7 +18,7 @@ import (
 	"lapse/internal/testenv"
 )
 
-var write = flag.String("write", "", "write the fixture testdata/`NAME` with today's binary")
+var write = flag.String("write", "", "write the fixture testdata/`NAME` with today's binary, on the database that TEST_DATABASE names")
 
 // soon is when all that a fixture has scheduled falls due. That is after it has
 // been recorded and before it is first opened, so it behaves alike on any later day.
@@ -33,11 +33,7 @@ type fixture struct {
 	Token      string `json:"token"`
 }
 
-const (
-	// Unlike .db, this ending is not ignored by git.
-	databaseFile = "lapse.sqlite"
-	repliesFile  = "replies.json"
-)
+const repliesFile = "replies.json"
 
 var awkwardIDs = []string{"007", "7", "Ab1", "ab1", "#1001", "INV/2026/7", "订单-1 🍵", `a+b %2F?'";--\`, strings.Repeat("长", 42) + "xy"}
 
@@ -111,6 +107,10 @@ func (a *author) writeFinishedOrders() {
 			api.Resolve(id, "late", resolution).Must(a.t)
 		}
 	}
+	inParts := a.create("in-parts", `"timeout": "1h", "part_payments": true`)
+	a.pay(202, inParts, `{"payment_id": "deposit", "amount": 900, "provider": "gift-card"}`)
+	a.do(200, "POST", inParts+"/confirm", "")
+	a.pay(200, inParts, `{"payment_id": "balance", "amount": 12000}`)
 	a.create("reminded", `"timeout": "2s", "remind_before": ["1500ms", "1h"]`)
 	api.AwaitTimeout("reminded")
 	a.create("paid-by-check", `"timeout": "1ms"`)
@@ -207,7 +207,7 @@ func TestWriteFixture(t *testing.T) {
 		}
 		return harness.Unpaid
 	})
-	db := harness.NewSQLite(t)
+	db := harness.NewDatabase(t)
 	a := &author{t: t, server: harness.Start(t, harness.WithDatabase(db), harness.Setting("WEBHOOK_RETRIES", "1ms"),
 		harness.WithWebhooks(shop.Webhooks.URL), harness.WithPaymentCheck(shop.Checks.URL))}
 	a.writeFinishedOrders()
@@ -220,6 +220,19 @@ func TestWriteFixture(t *testing.T) {
 		t.Fatalf("recording took %v, so some work may have fallen due; run it again", took)
 	}
 
+	if db.Kind == testenv.SQLite {
+		requireRowsInEveryTable(t, db)
+	}
+	replies, err := json.MarshalIndent(recorded, "", " ")
+	must(t, err)
+	must(t, os.MkdirAll(dir, 0o755))
+	saveDatabase(t, db, dir)
+	must(t, os.WriteFile(filepath.Join(dir, repliesFile), append(replies, '\n'), 0o644))
+	time.Sleep(soon * 3 / 2) // past every due time, jitter included
+	checkFixture(t, dir)
+}
+
+func requireRowsInEveryTable(t *testing.T, db testenv.Database) {
 	var tables string
 	must(t, db.SQL.QueryRow("SELECT group_concat(name) FROM sqlite_schema WHERE type = 'table'").Scan(&tables))
 	for table := range strings.SplitSeq(tables, ",") {
@@ -228,13 +241,4 @@ func TestWriteFixture(t *testing.T) {
 			t.Fatalf("the fixture has no row in %s: %v", table, err)
 		}
 	}
-	content, err := os.ReadFile(db.File())
-	must(t, err)
-	replies, err := json.MarshalIndent(recorded, "", " ")
-	must(t, err)
-	must(t, os.MkdirAll(dir, 0o755))
-	must(t, os.WriteFile(filepath.Join(dir, databaseFile), content, 0o644))
-	must(t, os.WriteFile(filepath.Join(dir, repliesFile), append(replies, '\n'), 0o644))
-	time.Sleep(soon * 3 / 2) // past every due time, jitter included
-	checkFixture(t, dir)
 }

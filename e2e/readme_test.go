@@ -20,14 +20,14 @@ const readmeAddress = "localhost:8080"
 
 var (
 	readerCommand = regexp.MustCompile(`(?m)^(curl|sleep|redis-cli) .*$`)
-	promisedField = regexp.MustCompile(`"\w+":"\w+"`)
+	promisedField = regexp.MustCompile(`"\w+":("[\w-]+"|\w+)`)
 )
 
 func TestTheREADMEWalkThrough(t *testing.T) {
 	t.Parallel()
 	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
 		server := harness.Start(t, queue, harness.WithoutKeys())
-		followREADME(t, "Watch an order close", server, nil)
+		follow(t, sectionOf(t, "README.md", "Watch an order close"), server, nil)
 
 		ledger := server.API.Audit()
 		ledger.Expect(t, harness.TimedOut, "A-1001")
@@ -40,7 +40,7 @@ func TestTheREADMEShowsTheEntryInRedis(t *testing.T) {
 	redis := testenv.StartRedis(t)
 	server := harness.Start(t, harness.WithRedis(redis), harness.WithoutKeys())
 	server.API.Pause() // Keeps the entry in place on a slow machine.
-	output := followREADME(t, "The same with Redis", server, redis)
+	output := follow(t, sectionOf(t, "README.md", "The same with Redis"), server, redis)
 
 	order := server.API.Get("A-1003").Must(t)
 	if want := fmt.Sprintf("%s\n%d\n", order.ID, order.ClosesAt.UnixMilli()); output != want {
@@ -48,17 +48,22 @@ func TestTheREADMEShowsTheEntryInRedis(t *testing.T) {
 	}
 }
 
-// followREADME runs the commands under a heading against the test's own servers. Each must
+// sectionOf is the text under a heading of one of the project's pages.
+func sectionOf(t *testing.T, page, heading string) string {
+	t.Helper()
+	_, section, _ := strings.Cut(string(contentOf(t, harness.Root(t), page)), "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	return section
+}
+
+// follow runs the commands in a section against the test's own servers. Each must
 // print the JSON fields that its comment shows. It returns what the last one printed.
-func followREADME(t *testing.T, heading string, server *harness.Server, redis *testenv.Redis) (output string) {
+func follow(t *testing.T, section string, server *harness.Server, redis *testenv.Redis) (output string) {
 	t.Helper()
 	testenv.Require(t, "curl", "curl")
-	readme := contentOf(t, harness.Root(t), "README.md")
-	_, section, _ := strings.Cut(string(readme), "\n## "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n## ")
 	commands := readerCommand.FindAllStringSubmatch(section, -1)
 	if len(commands) == 0 {
-		t.Fatalf("the README has no commands under %q", heading)
+		t.Fatalf("there are no commands in %q", section)
 	}
 
 	address := checkingProxy(t, server)

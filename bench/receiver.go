@@ -39,6 +39,10 @@ type arrival struct {
 	body []byte
 }
 
+func newReceiver(want int) *receiver {
+	return &receiver{want: want, complete: make(chan struct{}), arrivals: make(map[string]arrival, want)}
+}
+
 func (rc *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -75,26 +79,30 @@ func (rc *receiver) heard(orders []order) (map[string]time.Time, error) {
 	return times, nil
 }
 
+// delays waits for the last webhook, and returns the milliseconds from each deadline to its own.
+func (rc *receiver) delays(ctx context.Context, orders []order) ([]float64, error) {
+	select {
+	case <-rc.complete:
+	case <-ctx.Done():
+		return nil, fmt.Errorf("wait for the last webhook: %w", ctx.Err())
+	}
+	heard, err := rc.heard(orders)
+	if err != nil {
+		return nil, err
+	}
+	return hearingDelays(orders, heard)
+}
+
 // webhookDelays closes n orders, gap apart, and returns the milliseconds from each deadline to its webhook.
 func (r *rig) webhookDelays(ctx context.Context, c contender, n int, gap time.Duration) (delays []float64, err error) {
-	shop := &receiver{want: n, complete: make(chan struct{}), arrivals: make(map[string]arrival, n)}
+	shop := newReceiver(n)
 	server := httptest.NewServer(shop)
 	defer server.Close()
 	hooked := r.withWebhooks(server.URL, "LAPSE_WEBHOOK_EVENTS=order.closed")
 	err = hooked.withOrders(ctx, c, n, gap, func(sys system, orders []order) error {
-		select {
-		case <-shop.complete:
-		case <-ctx.Done():
-			return fmt.Errorf("wait for the last webhook: %w", ctx.Err())
+		if delays, err = shop.delays(ctx, orders); err == nil {
+			_, err = verifiedState(ctx, sys, orders)
 		}
-		if _, err := verifiedState(ctx, sys, orders); err != nil {
-			return err
-		}
-		heard, err := shop.heard(orders)
-		if err != nil {
-			return err
-		}
-		delays, err = hearingDelays(orders, heard)
 		return err
 	})
 	return delays, err

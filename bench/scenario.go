@@ -42,6 +42,8 @@ var (
 			columns: among(away(lapsePostgres, lapsePostgres.title, time.Microsecond, catchUpSetting))},
 		{name: "catch-up", title: catchUpTitle, run: catchUpCost, columns: among(lapseRedis), extra: true},
 		{name: "idle", title: idleTitle, run: idleRedis, columns: among(lapseRedis), extra: true},
+		{name: "endpoints", title: endpointsTitle, run: threeEndpoints, columns: among(lapseRedis), extra: true, noTwins: true},
+		{name: "upgrade", title: upgradeTitle, run: upgrade, columns: among(lapseRedis, lapsePostgres, away(lapseMySQL, lapseMySQL.title, 0)), extra: true, noTwins: true},
 	}
 )
 
@@ -57,6 +59,8 @@ type scenario struct {
 	headline metric
 	// extra scenarios run only when named.
 	extra bool
+	// noTwins is for a scenario that the binary of -release cannot run.
+	noTwins bool
 }
 
 func among(columns ...contender) func(options) []contender {
@@ -68,7 +72,9 @@ func (s scenario) String() string { return s.name }
 // measure lets the contenders take turns, so that a slow spell of the machine falls on them all.
 func (r *rig) measure(ctx context.Context, s scenario) ([]result, error) {
 	able := slices.DeleteFunc(s.columns(r.options), func(c contender) bool { return !slices.Contains(names(r.contenders), c.name) })
-	able = r.withReleasedTwins(able)
+	if !s.noTwins {
+		able = r.withReleasedTwins(able)
+	}
 	results := make([]result, len(able))
 	for run := 1; run <= r.runs; run++ {
 		for i, c := range able {

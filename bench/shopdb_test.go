@@ -3,6 +3,8 @@ package main
 import (
 	"testing"
 	"time"
+
+	"lapse/internal/testenv"
 )
 
 func newShopDB(t *testing.T) shopDB {
@@ -49,7 +51,7 @@ func TestBaselineClosesOnceAndOnlyWhenDue(t *testing.T) {
 func TestPostgresIsDurable(t *testing.T) {
 	t.Parallel()
 	requirePostgres(t)
-	var server databaseServer
+	server := databaseServer{kind: testenv.Postgres}
 	t.Cleanup(func() { _ = server.close() })
 	if err := server.launch(t.Context()); err != nil {
 		t.Fatal(err)

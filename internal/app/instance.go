@@ -101,6 +101,8 @@ func (in *instance) openEndpoints(ctx context.Context) error {
 		in.webhooks = append(in.webhooks, webhook.NewDispatcher(webhook.DispatcherConfig{
 			Name: settings.Name, Outbox: outbox, Endpoint: in.endpoints[settings.Name],
 			Feed: in.feed, Retries: settings.Retries, Concurrency: settings.Concurrency, Log: in.log,
+			// A mass close is over in seconds, and its webhooks take about as long in all if they wait for that.
+			GiveWay: func() bool { return in.checker.Draining(string(order.TopicClose)) },
 		}))
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -172,6 +173,11 @@ func (c *Checker) Wake() {
 	for _, r := range c.topics {
 		r.tick()
 	}
+}
+
+// Draining reports whether the queue is handing a backlog of this topic to its workers.
+func (c *Checker) Draining(topic string) bool {
+	return slices.ContainsFunc(c.topics, func(r *runner) bool { return r.Name == topic && r.draining() })
 }
 
 // Status returns the checker's health without asking the queue.

@@ -19,6 +19,8 @@ const (
 	// stalledRoundGap paces the rounds that only take in events, so that a
 	// receiver which is down or busy costs closing next to nothing.
 	stalledRoundGap = 250 * time.Millisecond
+	// giveWayPoll is how soon rounds return to their usual pace.
+	giveWayPoll = 20 * time.Millisecond
 	// outageGap is the gap between probes from which an open breaker is worth a warning.
 	outageGap    = 100 * time.Millisecond
 	roundTimeout = 10 * time.Second
@@ -89,6 +91,9 @@ func (l *dispatchLoop) step(ctx, calls context.Context) (pause time.Duration, er
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	now := l.config.Outbox.Now()
+	if l.givingWay(now) {
+		return giveWayPoll, nil
+	}
 	round := l.capacity(now)
 	if len(l.unrecorded.Results) == 0 {
 		outlook, err := l.config.Outbox.DeliveryOutlook(ctx)
@@ -115,6 +120,10 @@ func (l *dispatchLoop) step(ctx, calls context.Context) (pause time.Duration, er
 		l.launch(calls, &call{assignment: assignment})
 	}
 	return 0, nil
+}
+
+func (l *dispatchLoop) givingWay(now order.Time) bool {
+	return now < l.lastRound.Add(stalledRoundGap) && l.config.GiveWay != nil && l.config.GiveWay()
 }
 
 func (l *dispatchLoop) launch(ctx context.Context, c *call) {

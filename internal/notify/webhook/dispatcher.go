@@ -31,7 +31,9 @@ type DispatcherConfig struct {
 	Retries []time.Duration
 	// Concurrency is how many calls this instance makes at once.
 	Concurrency int
-	Log         *slog.Logger
+	// GiveWay, if set, is true while more urgent work needs the machine. Rounds are then few.
+	GiveWay func() bool
+	Log     *slog.Logger
 }
 
 // Dispatcher sends the outbox's events to one endpoint, at least once each.

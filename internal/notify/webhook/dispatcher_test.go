@@ -335,3 +335,15 @@ func TestStoreFaultsLoseAndRepeatNothing(t *testing.T) {
 		t.Errorf("got %+v after %d requests", got, len(r.received("")))
 	}
 }
+
+func TestRoundsAreFewButGoOnWhileTheyGiveWay(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, answerWith(http.StatusOK))
+	r.create("o", 3)
+	began := time.Now()
+	r.start(DispatcherConfig{Concurrency: 1, GiveWay: func() bool { return true }})
+	r.awaitCounts(0, 0)
+	if took := time.Since(began); took < 2*stalledRoundGap {
+		t.Errorf("three rounds took only %v", took)
+	}
+}

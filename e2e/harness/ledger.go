@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+
+	"lapse/internal/testenv"
 )
 
 // Ledger is all that a server has on record, by order id.
@@ -27,11 +29,19 @@ func (r *Record) Count(eventType string) int {
 	return count
 }
 
-// Audit reads everything from a server that has come to rest, and fails the
+// Audit reads everything as it stands at one moment, and fails the
 // test if an order closed early, had two winners, or was not told of exactly once.
 func (c *Client) Audit() Ledger {
 	c.t.Helper()
-	ledger, err := newLedger(c.Orders(), c.Events(), c.Payments())
+	var orders []Order
+	var payments []Payment
+	events := c.Events()
+	testenv.Eventually(c.t, "the server to come to rest", func() bool {
+		before := len(events)
+		orders, payments, events = c.Orders(), c.Payments(), c.Events()
+		return len(events) == before
+	})
+	ledger, err := newLedger(orders, events, payments)
 	if err != nil {
 		c.t.Fatalf("audit:\n%.4000s", err)
 	}
@@ -130,7 +140,7 @@ func (r *Record) checkPayments() error {
 	var paid, flagged, resolved, parts int
 	var counted int64
 	for _, payment := range r.Payments {
-		if payment.Resolution == "accepted" || payment.Resolution == "" && (payment.Outcome == "accepted" || payment.Outcome == "partial") {
+		if payment.Resolution == "accepted" || payment.Resolution == "" && (payment.Outcome == "accepted" || payment.Outcome == "partial" && payment.Refund.Status == "") {
 			counted += payment.Amount
 		}
 		if payment.Outcome == "partial" {
@@ -148,9 +158,16 @@ func (r *Record) checkPayments() error {
 			resolved++
 		}
 	}
+	wasResolved := map[string]bool{}
 	for _, event := range r.Events {
 		if event.Type == "payment.flagged" && event.Data.Payment.Outcome == "partial" {
 			flagged++ // once for each close
+		}
+		if event.Type == "refund.failed" && wasResolved[event.Data.Payment.PaymentID] {
+			resolved++ // That resolution was undone.
+		}
+		if id := event.Data.Payment.PaymentID; id != "" {
+			wasResolved[id] = event.Type == "payment.resolved"
 		}
 	}
 	if counted != r.Order.AmountPaid {

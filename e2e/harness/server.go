@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"lapse/internal/testenv"
+	"lapse/internal/testenv/fakepay"
 )
 
 var (
@@ -63,6 +64,7 @@ func FailToStart(t testing.TB, options ...Option) string {
 func newServer(t testing.TB, options []Option) *Server {
 	t.Helper()
 	c := defaultConfig()
+	keepOnLoopback(t, &c)
 	for _, option := range options {
 		option(&c)
 	}
@@ -185,7 +187,7 @@ func (s *Server) reviewLog() {
 	if at := crashReport.FindStringIndex(log); at != nil {
 		s.t.Errorf("the server reported a race or a panic:\n%.*s", shown, log[at[0]:])
 	}
-	for _, key := range []string{APIKey, AdminKey, ViewerKey, strings.TrimPrefix(WebhookSecret, "whsec_")} {
+	for _, key := range []string{APIKey, AdminKey, ViewerKey, strings.TrimPrefix(WebhookSecret, "whsec_"), fakepay.StripeKey, fakepay.StripeWebhookSecret, fakepay.WeChatAPIKey} {
 		if strings.Contains(log, key) {
 			s.t.Errorf("the server logged the key %s", key)
 		}

@@ -62,6 +62,7 @@ type NewOrder struct {
 
 	Policy       string   `json:"policy,omitempty"`
 	PartPayments bool     `json:"part_payments,omitempty"`
+	Trades       []Trade  `json:"trades,omitempty"`
 	Items        []Item   `json:"items,omitempty"`
 	RemindBefore []string `json:"remind_before,omitempty"`
 	PaymentCheck *bool    `json:"payment_check,omitempty"`
@@ -86,6 +87,10 @@ type Payment struct {
 	Flagged    bool   `json:"flagged"`
 	Outcome    string `json:"outcome"`
 	Resolution string `json:"resolution"`
+	Refund     struct {
+		Status string `json:"status"`
+		Reason string `json:"reason"`
+	} `json:"refund"`
 }
 
 // Event is an entry of the feed.
@@ -126,6 +131,7 @@ type Status struct {
 	} `json:"deliveries"`
 	Confirmed          int              `json:"confirmed"`
 	Endpoints          []EndpointStatus `json:"endpoints"`
+	Providers          []ProviderStatus `json:"providers"`
 	BacklogRemainingMS *int64           `json:"backlog_remaining_ms"`
 	CatchUpUntil       time.Time        `json:"catch_up_until"`
 	PaymentCheck       bool             `json:"payment_check"`

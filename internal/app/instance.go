@@ -16,6 +16,7 @@ import (
 	"lapse/internal/ops"
 	"lapse/internal/ops/metrics"
 	"lapse/internal/order"
+	"lapse/internal/payment"
 	"lapse/internal/payment/shop"
 	"lapse/internal/store"
 	"lapse/internal/web"
@@ -40,6 +41,7 @@ type instance struct {
 	// endpoints and check are kept for a reload. check is nil if the payment check is off.
 	endpoints map[string]*webhook.Endpoint
 	check     *webhook.Endpoint
+	gateways  payment.Gateways
 	metrics   *metrics.Metrics
 	retention *jobs.Retention // nil if orders are kept for ever
 	api       web.Config
@@ -53,7 +55,7 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	}
 	in := &instance{settings: settings, version: version, log: log, store: db, feed: feed.New(db), metrics: metrics.New()}
 	in.feed.Log = log
-	if err = in.openEndpoints(ctx); err == nil {
+	if err = errors.Join(in.openEndpoints(ctx), in.openGateways()); err == nil {
 		err = in.openQueue(settings.Redis)
 	}
 	if err != nil {
@@ -62,7 +64,7 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 
 	in.orders = order.NewService(order.Config{Store: db, Settings: settings.Rules, CatchUpDelay: settings.CatchupDelay, Committed: in.committed, Log: log})
 	in.worker = jobs.NewWorker(jobs.Config{
-		Orders: in.orders, Store: db, Log: log,
+		Orders: in.orders, Store: db, Gateways: in.gateways, Log: log,
 		Shop: in.paymentCheck(settings.PaymentCheck), Checks: settings.PaymentCheck.Concurrency, CheckBatch: settings.PaymentCheck.Batch,
 	})
 	in.checker = delayq.NewChecker(delayq.Config{
@@ -76,7 +78,8 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	})
 	in.api = web.Config{
 		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: keys, Log: log,
-		Checkout:    checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer}),
+		Checkout: checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer, Sync: in.worker.SyncForBuyer}),
+		Gateways: in.gateways, Trades: in.worker,
 		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: map[string]http.Handler{"admin": admin}, Metrics: in.metrics,
 	}
 	return in, nil
@@ -104,6 +107,16 @@ func (in *instance) openEndpoints(ctx context.Context) error {
 			// A mass close is over in seconds, and its webhooks take about as long in all if they wait for that.
 			GiveWay: func() bool { return in.checker.Draining(string(order.TopicClose)) },
 		}))
+	}
+	return nil
+}
+
+func (in *instance) openGateways() (err error) {
+	in.gateways = payment.Gateways{}
+	for _, provider := range in.settings.Providers {
+		if in.gateways[provider.Name], err = payment.NewGateway(provider, in.log); err != nil {
+			return err
+		}
 	}
 	return nil
 }

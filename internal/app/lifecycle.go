@@ -22,7 +22,7 @@ const (
 // serve runs every part until ctx ends or the server fails.
 func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
 	in.log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", in.store.String(), "queue", in.queueName,
-		"payment_check", onIf(in.check != nil), "webhooks", onIf(len(in.webhooks) > 0), "version", in.version)
+		"payment_check", onIf(in.check != nil), "webhooks", onIf(len(in.webhooks) > 0), "providers", len(in.gateways), "version", in.version)
 	if in.api.Keys.Keyless() {
 		in.log.Info("No keys are set, so only callers on this machine are served")
 	}

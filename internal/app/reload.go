@@ -25,7 +25,7 @@ func (in *instance) reloadOn(ctx context.Context, signals <-chan os.Signal, rere
 	}
 }
 
-// apply takes over the keys, the policies, and the URLs and secrets of calls to the shop.
+// apply takes over the keys, the policies, and the URLs and secrets of calls to the shop and to providers.
 func (in *instance) apply(settings config.Settings) {
 	in.api.Keys.Replace(settings.Keys)
 	in.orders.SetPolicies(settings.Rules.Policies)
@@ -35,6 +35,13 @@ func (in *instance) apply(settings config.Settings) {
 	for name, endpoint := range in.endpoints {
 		if fresh, found := settings.Endpoint(name); found {
 			endpoint.SetTarget(fresh.Target)
+		}
+	}
+	for name, gateway := range in.gateways {
+		if fresh, found := settings.Provider(name); found && fresh.Type == gateway.Type {
+			if err := gateway.Reconnect(fresh); err != nil {
+				in.log.Error("A provider keeps its old settings", "error", err)
+			}
 		}
 	}
 	// A webhook that failed for a wrong secret or URL can now get through.

@@ -23,7 +23,7 @@ func (s *Settings) addFile(path string, endpointDefaults Endpoint) error {
 	if err != nil {
 		return err
 	}
-	sets := root.fields("keys", "policies", "endpoints")
+	sets := root.fields("keys", "policies", "endpoints", "providers")
 	for _, entry := range sets["keys"].entries() {
 		s.addKey(entry)
 	}
@@ -33,6 +33,9 @@ func (s *Settings) addFile(path string, endpointDefaults Endpoint) error {
 	}
 	for _, entry := range sets["endpoints"].entries() {
 		s.addEndpoint(entry, endpointDefaults)
+	}
+	for _, entry := range sets["providers"].entries() {
+		s.addProvider(entry)
 	}
 	return root.err
 }
@@ -80,13 +83,17 @@ func readPolicy(entry node) order.Terms {
 // parseSwitch also takes True and FALSE, as YAML does.
 func parseSwitch(text string) (bool, error) { return input.ParseBool(strings.ToLower(text)) }
 
-// An endpoint's name goes into paths, labels and comma lists.
-var endpointName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+// The name of an endpoint or a provider goes into paths, labels, Redis keys and comma lists.
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+
+func checkName(entry node) {
+	if !namePattern.MatchString(entry.name) {
+		entry.fail("its name must be 1 to 64 letters, digits or any of _ . -, and start with a letter or a digit")
+	}
+}
 
 func (s *Settings) addEndpoint(entry node, defaults Endpoint) {
-	switch {
-	case !endpointName.MatchString(entry.name):
-		entry.fail("its name must be 1 to 64 letters, digits or any of _ . -, and start with a letter or a digit")
+	switch checkName(entry); {
 	case entry.name == notify.DefaultEndpoint && defaults.URL != "":
 		entry.fail("is the name of the endpoint that LAPSE_WEBHOOK_URL sets; keep one of the two")
 	case len(s.Endpoints) == maxEndpoints:

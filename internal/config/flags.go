@@ -7,7 +7,7 @@ package config
 type Flags struct {
 	ListenFlag
 	DatabaseFlags
-	Config string `env:"LAPSE_CONFIG" placeholder:"FILE" help:"A YAML file of named keys, policies and webhook endpoints. SIGHUP rereads it."`
+	Config string `env:"LAPSE_CONFIG" placeholder:"FILE" help:"A YAML file of named keys, policies, webhook endpoints and payment providers. SIGHUP rereads it."`
 
 	RedisURL     string `group:"Queue" env:"LAPSE_REDIS_URL" placeholder:"URL" help:"Redis for the delay queue. Without it the queue is in this process."`
 	RedisURLFile string `env:"LAPSE_REDIS_URL_FILE" hidden:""`

@@ -17,6 +17,7 @@ import (
 	"lapse/internal/delayq/redisq"
 	"lapse/internal/input"
 	"lapse/internal/order"
+	"lapse/internal/payment"
 	"lapse/internal/store/database"
 	"lapse/internal/web/access"
 )
@@ -33,6 +34,7 @@ type Settings struct {
 	Retention    time.Duration // zero keeps orders for ever
 	Endpoints    []Endpoint
 	PaymentCheck PaymentCheck
+	Providers    []payment.Config
 	CORSOrigins  []string
 	MaxStreams   int
 	LogLevel     slog.Level
@@ -102,7 +104,7 @@ func (s Settings) NeedsRestart(running Settings) (changes []string) {
 			changes = append(changes, "the endpoint "+was.Name+" is gone")
 		}
 	}
-	return changes
+	return append(changes, s.providerChanges(running)...)
 }
 
 // Endpoint finds one by its name.

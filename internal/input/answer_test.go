@@ -36,7 +36,7 @@ var unclearAnswers = map[string]string{
 func TestCheckAnswer(t *testing.T) {
 	for body, want := range clearAnswers {
 		got, err := input.CheckAnswer([]byte(body))
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmp.AllowUnexported(order.Pay{})); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", body, err, diff)
 		}
 	}

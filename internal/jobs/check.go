@@ -127,7 +127,7 @@ func (w *Worker) finish(ctx context.Context, results []order.Result, answers []o
 	}
 }
 
-// CancelForBuyer cancels an order once the shop has confirmed that it is
+// CancelForBuyer cancels an order once its trades are closed, and the shop has confirmed that it is
 // unpaid. Clicks that overlap share one call and its result.
 func (w *Worker) CancelForBuyer(ctx context.Context, id string) (order.Order, error) {
 	found, err := w.Store.Order(ctx, id)
@@ -143,6 +143,12 @@ func (w *Worker) CancelForBuyer(ctx context.Context, id string) (order.Order, er
 }
 
 func (w *Worker) cancel(ctx context.Context, o *order.Order) (order.Decision, error) {
+	if o.CountsDown() {
+		// Whatever comes of these, the rules below see it in the trades.
+		_ = w.forEachOpenTrade(ctx, o.ID, func(trade order.Trade) error {
+			return w.callProvider(ctx, order.BeginCall{ID: o.ID, Trade: trade.TradeKey}, order.FromBuyerCancel).Err
+		})
+	}
 	if o.Status != order.Paid && w.Orders.Settings.NeedsPaymentCheck(o) {
 		waiting, cancel := context.WithTimeout(ctx, buyerWait)
 		defer cancel()

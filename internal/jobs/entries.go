@@ -17,10 +17,10 @@ func QueueEntries(entries []order.Entry) []delayq.Entry {
 	return converted
 }
 
-// stored lets the sweep and the refill page through a topic's rows.
-func (w *Worker) stored(topic order.Topic) func(context.Context, delayq.Entry, int64, int) ([]delayq.Entry, error) {
+// storedBy lets the sweep and the refill page through a topic's rows.
+func storedBy(find func(context.Context, store.DueQuery) ([]order.Entry, error)) func(context.Context, delayq.Entry, int64, int) ([]delayq.Entry, error) {
 	return func(ctx context.Context, after delayq.Entry, dueBy int64, limit int) ([]delayq.Entry, error) {
-		entries, err := w.findDue(ctx, topic, store.DueQuery{
+		entries, err := find(ctx, store.DueQuery{
 			After: order.Entry{OrderID: after.Key, Due: order.Time(after.Due)}, DueBy: order.Time(dueBy), Limit: limit,
 		})
 		return QueueEntries(entries), err
@@ -29,9 +29,6 @@ func (w *Worker) stored(topic order.Topic) func(context.Context, delayq.Entry, i
 
 // findDue asks the rules which orders wait in the topic, and has the store filter for those.
 func (w *Worker) findDue(ctx context.Context, topic order.Topic, query store.DueQuery) ([]order.Entry, error) {
-	if topic == order.TopicTimer {
-		return w.Store.DueTimers(ctx, query)
-	}
 	var classes []store.OrderClass
 	for _, checked := range []bool{false, true} {
 		for _, held := range []order.Hold{{}, {Since: 1}} {

@@ -1,11 +1,12 @@
-// Package jobs is what runs when something falls due: closes, payment checks, timers and
-// retention. It turns the queue's due entries into commands, and tells the queue what is left to do.
+// Package jobs is what runs when something falls due: closes, payment checks, calls to providers, timers
+// and retention. It turns the queue's due entries into commands, and tells the queue what is left to do.
 package jobs
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 	"lapse/internal/delayq"
 	"lapse/internal/order"
+	"lapse/internal/payment"
 	"lapse/internal/store"
 )
 
@@ -41,6 +43,7 @@ type Config struct {
 	Checks int
 	// CheckBatch is the most orders in one call; zero is one.
 	CheckBatch int
+	Gateways   payment.Gateways
 	Log        *slog.Logger
 	// Observe, if set, is shown each batch once it is decided. It must be quick, and keep and change nothing.
 	Observe func(Batch)
@@ -59,6 +62,8 @@ type Worker struct {
 	Config
 	calls  *semaphore.Weighted // bounds the payment checks under way
 	buyers singleflight.Group
+	// waitingCallers bounds the calls to each provider that are for a sync or a buyer's cancel.
+	waitingCallers map[order.Provider]*semaphore.Weighted
 
 	failureLog, unclearLog       rate.Sometimes
 	closedByQueue, closedBySweep atomic.Int64
@@ -66,8 +71,12 @@ type Worker struct {
 
 // NewWorker returns a Worker, which does nothing until its topics are run.
 func NewWorker(config Config) *Worker {
+	waitingCallers := map[order.Provider]*semaphore.Weighted{}
+	for name, g := range config.Gateways {
+		waitingCallers[name] = semaphore.NewWeighted(int64(g.RateLimit+1) / 2)
+	}
 	return &Worker{
-		Config: config, calls: semaphore.NewWeighted(int64(config.Checks)),
+		Config: config, calls: semaphore.NewWeighted(int64(config.Checks)), waitingCallers: waitingCallers,
 		failureLog: rate.Sometimes{First: 5, Interval: time.Minute}, unclearLog: rate.Sometimes{Interval: time.Minute},
 	}
 }
@@ -77,20 +86,27 @@ func NewWorker(config Config) *Worker {
 func (w *Worker) Topics() []delayq.Topic {
 	closing := func(topic order.Topic, batch, workers int, lease time.Duration, handle handler) delayq.Topic {
 		return delayq.Topic{
-			Name: string(topic), Batch: batch, Workers: workers, LeaseLength: lease, Handle: handle, Stored: w.stored(topic), Spared: w.spared,
+			Name: string(topic), Batch: batch, Workers: workers, LeaseLength: lease, Handle: handle, Spared: w.spared,
+			Stored: storedBy(func(ctx context.Context, query store.DueQuery) ([]order.Entry, error) {
+				return w.findDue(ctx, topic, query)
+			}),
 		}
 	}
 	expire := func(id string) order.Command { return order.Expire{ID: id} }
 	fire := func(id string) order.Command { return order.FireTimers{ID: id} }
-	return []delayq.Topic{
+	topics := []delayq.Topic{
 		// Two workers, so that one talks to the queue while the other commits.
 		closing(order.TopicClose, CloseBatch, 2, lease, w.runOnEach(order.TopicClose, expire)),
 		// More workers than calls, so that every call is in use while some workers commit.
 		closing(order.TopicCheck, w.CheckBatch, w.Checks+w.Checks/2+1, checkEntryLease, w.checkDue(order.TopicCheck)),
 		// Held orders get half the calls at most.
 		closing(order.TopicRecheck, w.CheckBatch, w.Checks/2, checkEntryLease, w.checkDue(order.TopicRecheck)),
-		{Name: string(order.TopicTimer), Batch: timerBatch, LeaseLength: lease, Handle: w.runOnEach(order.TopicTimer, fire), Stored: w.stored(order.TopicTimer)},
+		{Name: string(order.TopicTimer), Batch: timerBatch, LeaseLength: lease, Handle: w.runOnEach(order.TopicTimer, fire), Stored: storedBy(w.Store.DueTimers)},
 	}
+	for _, g := range w.Gateways.Sorted() {
+		topics = append(topics, w.tradeTopics(g)...)
+	}
+	return topics
 }
 
 func (w *Worker) spared() (through, until int64) {
@@ -172,7 +188,7 @@ func (w *Worker) report(ctx context.Context, batch Batch, outcome *delayq.Outcom
 
 func (w *Worker) count(source delayq.Source, decision *order.Decision) {
 	switch {
-	case decision.Events[0].Type != order.OrderClosed:
+	case !slices.ContainsFunc(decision.Events, func(e order.Event) bool { return e.IsTimeout() }):
 	case source == delayq.FromSweep:
 		w.closedBySweep.Add(1)
 	default:

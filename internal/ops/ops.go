@@ -44,7 +44,7 @@ func (o *Operations) SetPaused(ctx context.Context, paused bool) error {
 // Status fails if the database does, rather than report zeros. It then still
 // holds the queue's state and this instance's own.
 func (o *Operations) Status(ctx context.Context) (Status, error) {
-	status := Status{Queue: o.queueStatus(ctx)}
+	status := Status{Queue: o.queueStatus(ctx), Providers: o.configuredProviders()}
 	checker := o.Checker.Status()
 	status.LastCheckerRun, status.LastSweepRun = timeOrNone(checker.LastRun), timeOrNone(checker.LastSweep)
 	status.ServerTime = o.Store.Now()
@@ -62,6 +62,9 @@ func (o *Operations) Status(ctx context.Context) (Status, error) {
 	status.Pending, status.Confirmed, status.Overdue, status.Held = counts.Pending, counts.Confirmed, counts.Overdue, counts.Held
 	status.FlaggedPayments, status.OldestOverdueMS, status.Paused = counts.Flagged, counts.OldestOverdue.Milliseconds(), counts.Paused
 	if status.BacklogMS, err = o.estimateBacklog(ctx, &status); err != nil {
+		return status, err
+	}
+	if status.Providers, err = o.withBacklogs(ctx, status.Providers); err != nil {
 		return status, err
 	}
 	status.Endpoints, err = o.Endpoints(ctx)
@@ -92,8 +95,8 @@ func (o *Operations) queueStatus(ctx context.Context) QueueStatus {
 	defer cancel()
 	status := QueueStatus{Backend: o.Queue.Backend()}
 	var total int64
-	for _, topic := range order.Topics {
-		size, err := o.Queue.Size(ctx, string(topic))
+	for _, topic := range o.Worker.Topics() {
+		size, err := o.Queue.Size(ctx, topic.Name)
 		if err != nil {
 			return status
 		}

@@ -25,6 +25,7 @@ type Status struct {
 	ClosedBy       ClosedBy                `json:"closed_by"`
 	Deliveries     notify.DeliveryCounts   `json:"deliveries"`
 	Endpoints      []notify.EndpointStatus `json:"endpoints"`
+	Providers      []ProviderStatus        `json:"providers"`
 	LastCheckerRun order.Time              `json:"last_checker_run"`
 	LastSweepRun   order.Time              `json:"last_sweep_run"`
 	ServerTime     order.Time              `json:"server_time"`

@@ -9,7 +9,7 @@ type Actor struct {
 // ActorKind is the part that an actor plays.
 type ActorKind string
 
-// ActorName is the name of the key that made a call, or empty.
+// ActorName is the name of the key that made a call or of the provider, or empty.
 type ActorName string
 
 // Each kind of actor, without a name.
@@ -20,6 +20,9 @@ var (
 	ByChecker = Actor{Kind: "checker"}
 	ByImport  = Actor{Kind: "import"}
 )
+
+// ByProvider is a payment provider, by its name in the settings.
+func ByProvider(provider Provider) Actor { return Actor{Kind: "provider", Name: ActorName(provider)} }
 
 // Named returns an actor of the same kind.
 func (a Actor) Named(name ActorName) Actor { return Actor{a.Kind, name} }

@@ -135,7 +135,7 @@ func (s *Service) announce(changes Changes, settled Topic) {
 // decideAll runs commands in order, each on its predecessor's result.
 func decideAll(snapshot Snapshot, settings Settings, commands []Command) ([]Result, Changes) {
 	results := make([]Result, len(commands))
-	env := Env{Now: snapshot.Now, Paused: snapshot.Paused, Settings: settings}
+	env := Env{Now: snapshot.Now, Paused: snapshot.Paused, TradeOwners: snapshot.TradeOwners, Settings: settings}
 	changes := Changes{
 		Transitions: make([]Transition, 0, len(commands)),
 		Events:      make([]*Event, 0, len(commands)),
@@ -168,6 +168,9 @@ func decideAll(snapshot Snapshot, settings Settings, commands []Command) ([]Resu
 		}
 		for e := range decision.Events {
 			changes.Events = append(changes.Events, &decision.Events[e])
+		}
+		for _, trade := range decision.Trades[len(transition.After.Trades):] {
+			env.TradeOwners[trade.TradeKey] = id
 		}
 		transition.After = &decision.State
 	}

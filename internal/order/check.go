@@ -37,10 +37,12 @@ const (
 )
 
 const (
-	HeldByShop    HoldReason = "wait"
-	HeldUnclear   HoldReason = "no_clear_answer"
-	HeldOnPayment HoldReason = "payment_flagged"
-	HeldOnPart    HoldReason = "part_paid"
+	HeldByShop     HoldReason = "wait"
+	HeldUnclear    HoldReason = "no_clear_answer"
+	HeldOnPayment  HoldReason = "payment_flagged"
+	HeldOnPart     HoldReason = "part_paid"
+	HeldOnTrade    HoldReason = "trade_open"
+	HeldOnProvider HoldReason = "provider_unclear"
 )
 
 // Answer is the result of one payment check.
@@ -73,6 +75,8 @@ func (c BeginCheck) apply(d *Decision) *Refusal {
 	switch asks := o.Status == Pending && d.env.NeedsPaymentCheck(o); {
 	case byBuyer && o.Confirmed():
 		return d.keptFromBuyer()
+	case byBuyer && o.Status == Pending && d.HasOpenTrades():
+		return MayBePaid()
 	case !asks && byBuyer:
 		return Cancel{Actor: ByBuyer}.apply(d)
 	case !asks:
@@ -109,7 +113,7 @@ func (c FinishCheck) paymentID() string { return c.Answer.Payment.PaymentID }
 func (c FinishCheck) apply(d *Decision) *Refusal {
 	o := &d.Order
 	holdsLease := o.CheckLeaseUntil == c.Asked.CheckLeaseUntil
-	unchanged := holdsLease && o.Version == c.Asked.Version
+	unchanged := holdsLease && o.Version == c.Asked.Version && !d.HasOpenTrades()
 	if holdsLease {
 		if o.DueAt == o.CheckLeaseUntil {
 			// Unless a verdict below decides, ask again. Not at once, in case
@@ -172,19 +176,29 @@ func MayBePaid() *Refusal {
 	return &Refusal{Code: CodeMayBePaid, Message: "It is not yet certain that the order is unpaid. Try again shortly."}
 }
 
-// hold keeps the order open and sets the next check. Only the start of a hold
-// is a change: a long outage must not write an event for every attempt.
+// hold keeps the order open, and sets the shop's next check.
 func (d *Decision) hold(reason HoldReason, answer Answer, detail Detail) {
 	o := &d.Order
-	wait := min(firstBackoff<<min(o.CheckFailures, 16), maxBackoff)
+	wait := backoff(o.CheckFailures, maxBackoff)
 	wait += time.Duration(answer.Jitter * float64(wait))
 	if o.CheckFailures++; answer.Verdict == VerdictWait && answer.RetryAfter != nil {
 		wait, o.CheckFailures = max(*answer.RetryAfter, minRetryAfter), 0
 	}
-	starting := !o.Held.Active()
 	o.DueAt = d.env.Now.Add(wait)
-	o.Held = Hold{Since: cmp.Or(o.Held.Since, d.env.Now), Reason: reason, NextCheckAt: o.DueAt}
+	d.holdUntil(o.DueAt, reason, detail)
+}
+
+// holdUntil makes only the start of a hold a change: a long outage must not write an event for every attempt.
+func (d *Decision) holdUntil(next Time, reason HoldReason, detail Detail) {
+	o := &d.Order
+	starting := !o.Held.Active()
+	o.Held = Hold{Since: cmp.Or(o.Held.Since, d.env.Now), Reason: reason, NextCheckAt: next}
 	if starting {
 		d.change(OrderHeld, ByChecker, detail)
 	}
+}
+
+// backoff is the wait before the next outside call, which doubles with each earlier failure.
+func backoff(earlierFailures int, limit time.Duration) time.Duration {
+	return min(firstBackoff<<min(max(earlierFailures, 0), 16), limit)
 }

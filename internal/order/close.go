@@ -73,7 +73,7 @@ func (c Postpone) apply(d *Decision) *Refusal {
 
 func (d *Decision) due() bool {
 	o := &d.Order
-	return (o.Overdue(d.env.Now) || o.Held.Active()) && d.env.dueAt(o) <= d.env.Now
+	return (o.Overdue(d.env.Now) || o.Held.Active()) && o.DueAt != 0 && d.env.dueAt(o) <= d.env.Now
 }
 
 func (d *Decision) close(reason CloseReason, actor Actor, detail Detail) {
@@ -82,5 +82,6 @@ func (d *Decision) close(reason CloseReason, actor Actor, detail Detail) {
 	d.change(OrderClosed, actor, detail)
 	for _, part := range d.flagParts(true) {
 		d.emit(PaymentFlagged, actor, Detail{Payment: &part})
+		d.refundIfAutomatic(part)
 	}
 }

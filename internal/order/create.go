@@ -16,7 +16,9 @@ type Create struct {
 	Content
 	Policy PolicyName
 	Terms
-	Actor Actor
+	// Trades are no part of the fingerprint. A repeat registers any new ones, or the buyer could pay a trade that nobody closes.
+	Trades []NewTrade
+	Actor  Actor
 }
 
 // NewID makes an id for an order that came without one. The same idempotency
@@ -33,22 +35,27 @@ func NewID(idempotencyKey string) string {
 
 func (c Create) orderID() string { return c.ID }
 
-func (c Create) apply(d *Decision) *Refusal {
-	if d.Exists() {
-		if d.Order.Fingerprint != c.fingerprint() {
-			return d.conflict(CodeOrderExists, "An order with this id was created from a different request.")
-		}
-		return nil
-	}
+func (c Create) newTrades() []NewTrade { return c.Trades }
 
-	terms, refusal := d.env.complete(c.Terms, c.Policy)
-	if refusal == nil {
-		refusal = requireFuture(terms.Expires.from(d.env.Now), d.env.Now)
+func (c Create) apply(d *Decision) *Refusal {
+	if d.Exists() && d.Order.Fingerprint != c.fingerprint() {
+		return d.conflict(CodeOrderExists, "An order with this id was created from a different request.")
 	}
-	if refusal == nil {
+	if refusal := d.admitTrades(c.ID, c.Trades); refusal != nil {
+		return refusal
+	}
+	if !d.Exists() {
+		terms, refusal := d.env.complete(c.Terms, c.Policy)
+		if refusal == nil {
+			refusal = requireFuture(terms.Expires.from(d.env.Now), d.env.Now)
+		}
+		if refusal != nil {
+			return refusal
+		}
 		c.open(d, d.env.Now, terms)
 	}
-	return refusal
+	d.addTrades(c.Trades)
+	return nil
 }
 
 func (c Create) open(d *Decision, createdAt Time, terms Terms) {

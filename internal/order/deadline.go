@@ -68,7 +68,7 @@ type Extend struct {
 
 func (c Extend) orderID() string { return c.ID }
 
-func (Extend) reads() Parts { return WithTimers }
+func (Extend) reads() Parts { return WithTimers | WithTrades }
 
 func (c Extend) apply(d *Decision) *Refusal {
 	if !d.Order.CountsDown() || d.Order.ExpiresAt >= c.cutoff() {

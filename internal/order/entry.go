@@ -1,5 +1,10 @@
 package order
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Topic is a kind of delayed work. Each has its own queue and workers, so a
 // slow shop delays only the orders that wait for its answer.
 type Topic string
@@ -15,7 +20,7 @@ const (
 	TopicTimer Topic = "timer"
 )
 
-// Topics lists every kind of delayed work.
+// Topics lists every kind of delayed work but the providers' own; see [Lane].
 var Topics = [...]Topic{TopicClose, TopicCheck, TopicRecheck, TopicTimer}
 
 // Entry tells the queue when an order next needs work of one kind. A zero Due
@@ -39,20 +44,30 @@ func (s Settings) ClosingTopic(o *Order) Topic {
 }
 
 // Due is when state next needs the topic's work, or zero for never.
-func (s Settings) Due(state *State, topic Topic) Time {
+func (s Settings) Due(state *State, topic Topic) (due Time) {
 	switch topic {
 	case TopicTimer:
 		return nextTimer(state.Timers)
 	case s.ClosingTopic(&state.Order):
 		return s.dueAt(&state.Order)
-	default:
-		return 0
 	}
+	for _, trade := range state.Trades {
+		if trade.DueAt != 0 && trade.Topic() == topic {
+			due = min(cmp.Or(due, trade.DueAt), trade.DueAt)
+		}
+	}
+	return due
 }
 
 // appendEntries adds what the queue has to learn from a transition.
 func (s Settings) appendEntries(entries []Entry, t Transition, except Topic) []Entry {
-	for _, topic := range Topics {
+	topics := Topics[:]
+	for _, trade := range slices.Concat(t.Before.Trades, t.After.Trades) {
+		if !slices.Contains(topics, trade.Topic()) {
+			topics = append(topics, trade.Topic())
+		}
+	}
+	for _, topic := range topics {
 		if due := s.Due(t.After, topic); topic != except && due != s.Due(t.Before, topic) {
 			entries = append(entries, Entry{Topic: topic, OrderID: t.After.Order.ID, Due: due})
 		}

@@ -23,6 +23,11 @@ const (
 	CodePaymentNotFlagged Code = "payment_not_flagged"
 	CodeAlreadyResolved   Code = "already_resolved"
 	CodeTooManyTimers     Code = "too_many_timers"
+	CodeTooManyTrades     Code = "too_many_trades"
+	CodeTradeTaken        Code = "trade_taken"
+	CodeRefundPending     Code = "refund_pending"
+	CodeNotRefundable     Code = "not_refundable"
+	CodeTooManyRequests   Code = "too_many_requests"
 	CodeMayBePaid         Code = "payment_unconfirmed" // transient: worth a retry
 	CodeDeliveryNotFound  Code = "delivery_not_found"
 	CodeEndpointNotFound  Code = "endpoint_not_found"

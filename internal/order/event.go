@@ -24,6 +24,9 @@ const (
 	PaymentReceived      EventType = "payment.received"
 	PaymentFlagged       EventType = "payment.flagged"
 	PaymentResolved      EventType = "payment.resolved"
+	TradeWasClosed       EventType = "trade.closed"
+	RefundWasRequested   EventType = "refund.requested"
+	RefundHasFailed      EventType = "refund.failed"
 )
 
 // EventTypes lists every type, for filters to check names against.
@@ -31,6 +34,7 @@ func EventTypes() []EventType {
 	return []EventType{
 		OrderCreated, OrderUpdated, OrderPaid, OrderClosed, OrderDeadlineChanged, OrderReopened,
 		OrderConfirmed, OrderHeld, OrderReminder, OrderTimer, PaymentReceived, PaymentFlagged, PaymentResolved,
+		TradeWasClosed, RefundWasRequested, RefundHasFailed,
 	}
 }
 
@@ -65,6 +69,7 @@ type Detail struct {
 	Note           string      `json:"note,omitempty"`
 	Check          Verdict     `json:"check,omitempty"`
 	Payment        *Payment    `json:"payment,omitempty"`
+	Trade          *TradeKey   `json:"trade,omitempty"`
 	Reminder       *Reminder   `json:"reminder,omitempty"`
 	Timer          *FiredTimer `json:"timer,omitempty"`
 }

@@ -7,6 +7,12 @@ import (
 
 // The zero value of each type here means "none". It is null in JSON and NULL in SQL.
 
+// Text is any other text that may be absent.
+type Text string
+
+func (t Text) MarshalJSON() ([]byte, error) { return stringOrNull(string(t)) }
+func (t Text) Value() (driver.Value, error) { return valueOrNull(string(t)) }
+
 func (s Status) MarshalJSON() ([]byte, error)      { return stringOrNull(string(s)) }
 func (r CloseReason) MarshalJSON() ([]byte, error) { return stringOrNull(string(r)) }
 func (c CustomerID) MarshalJSON() ([]byte, error)  { return stringOrNull(string(c)) }
@@ -15,18 +21,19 @@ func (p PolicyName) MarshalJSON() ([]byte, error)  { return stringOrNull(string(
 func (p Provider) MarshalJSON() ([]byte, error)    { return stringOrNull(string(p)) }
 func (n ActorName) MarshalJSON() ([]byte, error)   { return stringOrNull(string(n)) }
 
-func (s Status) Value() (driver.Value, error)      { return valueOrNull(string(s)) }
-func (r CloseReason) Value() (driver.Value, error) { return valueOrNull(string(r)) }
-func (c CustomerID) Value() (driver.Value, error)  { return valueOrNull(string(c)) }
-func (r Resolution) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
-func (r HoldReason) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
-func (p PolicyName) Value() (driver.Value, error)  { return valueOrNull(string(p)) }
-func (p Provider) Value() (driver.Value, error)    { return valueOrNull(string(p)) }
-func (n ActorName) Value() (driver.Value, error)   { return valueOrNull(string(n)) }
-func (a Audience) Value() (driver.Value, error)    { return valueOrNull(string(a)) }
-func (o Object) Value() (driver.Value, error)      { return valueOrNull(string(o)) }
-func (p Payload) Value() (driver.Value, error)     { return valueOrNull(string(p)) }
-func (t Time) Value() (driver.Value, error)        { return valueOrNull(int64(t)) }
+func (s Status) Value() (driver.Value, error)       { return valueOrNull(string(s)) }
+func (r CloseReason) Value() (driver.Value, error)  { return valueOrNull(string(r)) }
+func (c CustomerID) Value() (driver.Value, error)   { return valueOrNull(string(c)) }
+func (r Resolution) Value() (driver.Value, error)   { return valueOrNull(string(r)) }
+func (r HoldReason) Value() (driver.Value, error)   { return valueOrNull(string(r)) }
+func (p PolicyName) Value() (driver.Value, error)   { return valueOrNull(string(p)) }
+func (p Provider) Value() (driver.Value, error)     { return valueOrNull(string(p)) }
+func (n ActorName) Value() (driver.Value, error)    { return valueOrNull(string(n)) }
+func (a Audience) Value() (driver.Value, error)     { return valueOrNull(string(a)) }
+func (s RefundStatus) Value() (driver.Value, error) { return valueOrNull(string(s)) }
+func (o Object) Value() (driver.Value, error)       { return valueOrNull(string(o)) }
+func (p Payload) Value() (driver.Value, error)      { return valueOrNull(string(p)) }
+func (t Time) Value() (driver.Value, error)         { return valueOrNull(int64(t)) }
 
 func (t Time) MarshalJSON() ([]byte, error) {
 	if t == 0 {
@@ -41,6 +48,14 @@ func (h Hold) MarshalJSON() ([]byte, error) {
 	}
 	type plain Hold
 	return json.Marshal(plain(h))
+}
+
+func (r Refund) MarshalJSON() ([]byte, error) {
+	if r.Status == "" {
+		return []byte("null"), nil
+	}
+	type plain Refund
+	return json.Marshal(plain(r))
 }
 
 func stringOrNull(s string) ([]byte, error) {

@@ -59,7 +59,7 @@ type Order struct {
 	// Fingerprint identifies the request that created the order.
 	Fingerprint int64 `json:"-" event:"-"`
 	// DueAt is when Lapse next has to look at a pending order: ClosesAt, unless
-	// a payment check or a failure has put it off. It is zero for a confirmed order.
+	// a payment check or a failure has put it off. It is zero while the order is confirmed or has an open trade.
 	DueAt Time `json:"-" event:"-"`
 	// UpdatedAt is the time of the order's latest event.
 	UpdatedAt Time `json:"-" event:"-" gorm:"autoUpdateTime:false"`
@@ -108,7 +108,7 @@ type Items []Item
 
 func (items Items) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Item{}, items...)) }
 
-// Hold describes an order that the payment check keeps open past ClosesAt.
+// Hold describes an order that the payment check or a trade keeps open past ClosesAt.
 // The zero Hold means not held.
 type Hold struct {
 	Since       Time       `json:"since" gorm:"column:held_since"`
@@ -116,7 +116,7 @@ type Hold struct {
 	NextCheckAt Time       `json:"next_check_at"`
 }
 
-// HoldReason says why the payment check did not let an order close.
+// HoldReason says why an order was not let close.
 type HoldReason string
 
 // Active reports whether the order is held.

@@ -11,9 +11,11 @@ func (o *Order) Balance() int64 { return max(0, o.Amount-o.AmountPaid) }
 // HasOpenParts reports whether the order is partly paid, whether it is pending or closed.
 func (o *Order) HasOpenParts() bool { return o.Status != Paid && o.AmountPaid > 0 }
 
-// IsOpenPart reports whether the payment is a part that nobody has resolved. Such a part
+// IsOpenPart reports whether the payment is a part that nobody has resolved or tried to refund. Such a part
 // is in its order's AmountPaid, and is flagged for as long as the order is closed.
-func (p Payment) IsOpenPart() bool { return p.Outcome == OutcomePartial && p.Resolution == "" }
+func (p Payment) IsOpenPart() bool {
+	return p.Outcome == OutcomePartial && p.Resolution == "" && p.Refund.Status == ""
+}
 
 // takesAsPart reports whether a payment that is not the balance can count towards a pending order.
 func (d *Decision) takesAsPart(p Payment) bool {

@@ -15,6 +15,8 @@ const (
 	OutcomeLate      Outcome = "late"
 	OutcomeDuplicate Outcome = "duplicate"
 	OutcomeMismatch  Outcome = "mismatch"
+	// OutcomeRefunded is money that its provider had returned, in whole or in part, before Lapse heard of it.
+	OutcomeRefunded Outcome = "refunded"
 )
 
 // Provider says who took a payment. It is empty if the shop did not say.
@@ -33,6 +35,9 @@ type Payment struct {
 	Resolution Resolution `json:"resolution"`
 	// Flagged is true while the payment waits for a resolution.
 	Flagged bool `json:"flagged"`
+	// Trade is the reference of the trade that the money came through, if any.
+	Trade  Text   `json:"trade"`
+	Refund Refund `json:"refund" gorm:"embedded;embeddedPrefix:refund_"`
 	// Number counts the order's payments from 1, in order of arrival.
 	Number int64 `json:"-"`
 }
@@ -51,6 +56,10 @@ type Pay struct {
 	Currency  string // empty for the order's
 	PaidAt    Time   // zero for now
 	Actor     Actor
+
+	// Only a provider can say these.
+	trade    string
+	refunded bool
 }
 
 func (c Pay) orderID() string { return c.ID }
@@ -71,11 +80,13 @@ func (d *Decision) pay(c Pay, detail Detail) *Refusal {
 	}
 	d.PaymentCount++
 	payment := Payment{
-		OrderID: o.ID, PaymentID: c.PaymentID, Provider: c.Provider, Number: d.PaymentCount,
+		OrderID: o.ID, PaymentID: c.PaymentID, Provider: c.Provider, Trade: Text(c.trade), Number: d.PaymentCount,
 		Amount: valueOr(c.Amount, expected), Currency: cmp.Or(c.Currency, o.Currency),
 		PaidAt: cmp.Or(c.PaidAt, d.env.Now), ReceivedAt: d.env.Now,
 	}
-	payment.Outcome = d.outcomeOf(payment)
+	if payment.Outcome = d.outcomeOf(payment); c.refunded {
+		payment.Outcome = OutcomeRefunded
+	}
 	payment.Flagged = payment.Outcome != OutcomeAccepted && payment.Outcome != OutcomePartial
 	d.putPayment(payment)
 	d.Payment, detail.Payment = &payment, &payment
@@ -124,6 +135,8 @@ func (d *Decision) paymentRefusal() *Refusal {
 		return d.conflict(CodeOrderClosed, "The payment arrived after the order closed. "+state)
 	case p.Outcome == OutcomePartial:
 		return d.conflict(CodeOrderClosed, "The payment was a part, and the order closed before the rest arrived. "+state)
+	case p.Outcome == OutcomeRefunded:
+		return d.conflict(CodeAmountMismatch, "The payment had been refunded at its provider. "+state)
 	case p.Outcome == OutcomeDuplicate:
 		return d.conflict(CodeAlreadyPaid, "Another payment had already paid the order. "+state)
 	case d.Order.PartPayments:

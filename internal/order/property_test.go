@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"path/filepath"
@@ -99,16 +100,24 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 			"card":     {Grace: new(time.Millisecond), RemindBefore: []Reminder{{"4ms", 4 * time.Millisecond}}, PartPayments: new(false)},
 			"transfer": {PaymentCheck: new(false), PartPayments: new(true)},
 		}
+		env.Providers = map[Provider]ProviderRules{"pay": {Margin: 4 * time.Millisecond}}
+		if rapid.Bool().Draw(t, "auto_refund") {
+			env.Providers["pay"] = ProviderRules{AutoRefund: []Outcome{OutcomeLate, OutcomeDuplicate, OutcomeMismatch, OutcomePartial}}
+		}
+		provider, tradeShare := newProviderModel(), rapid.SampledFrom([]int{0, 0, 3, 7}).Draw(t, "tenths that are about trades")
 		var asked []FinishCheck
 		reminded := map[string]bool{}
-		for range 60 {
+		for range 60 + 10*tradeShare {
 			env.Now += rapid.SampledFrom([]Time{0, 1, 2, 3, 5, 8, 1000, 15_000}).Draw(t, "milliseconds")
 			env.Paused = rapid.IntRange(0, 9).Draw(t, "paused") == 9
 			command := drawCommand(t, env.Now, &state.Order, asked)
+			if rapid.IntRange(0, 9).Draw(t, "tenth") < tradeShare {
+				command = provider.drawCommand(t, &state, env.Now)
+			}
 			drawn[reflect.TypeOf(command).Name()] = true
 
 			before := state
-			before.Payments, before.Timers = slices.Clone(state.Payments), slices.Clone(state.Timers)
+			before.Payments, before.Timers, before.Trades = slices.Clone(state.Payments), slices.Clone(state.Timers), slices.Clone(state.Trades)
 			d := Decide(state, command, env)
 			if !reflect.DeepEqual(state, before) {
 				t.Fatalf("%+v changed its input", command)
@@ -124,16 +133,23 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 			if again := Decide(d.State, command, env); again.Changed() {
 				t.Fatalf("repeating %+v gave %+v", command, again.Events)
 			}
-			if d.Ask {
-				asked = append(asked, FinishCheck{Asked: d.Order, Trigger: command.(BeginCheck).Trigger})
+			switch begin, isCheck := command.(BeginCheck); {
+			case d.Ask && isCheck:
+				asked = append(asked, FinishCheck{Asked: d.Order, Trigger: begin.Trigger})
+			case d.Ask:
+				provider.call(t, command.(BeginCall), &d)
 			}
+			provider.check(t, &d.State)
 			for _, event := range d.Events {
 				drawn[string(event.Type)+" "+string(event.Order.Status)] = true
 			}
 			state = d.State
 		}
 	})
-	for _, reached := range []string{"payment.received pending", "payment.resolved closed", "order.confirmed pending"} {
+	for _, reached := range []string{
+		"payment.received pending", "payment.resolved closed", "order.confirmed pending",
+		"trade.closed pending", "trade.closed paid", "refund.requested closed", "refund.requested paid", "refund.failed paid",
+	} {
 		if !drawn[reached] {
 			t.Errorf("no history has %s", reached)
 		}
@@ -169,6 +185,9 @@ func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env E
 	var wanted Wanted
 	wanted.add(command)
 	parts := wanted.Parts
+	if whole.Order.HasOpenParts() {
+		parts |= WithTrades
+	}
 	replaceUnloaded := func(s *State, from State, flagged int64) {
 		if parts&WithContent == 0 {
 			s.Order.Content = from.Order.Content
@@ -179,11 +198,15 @@ func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env E
 		if parts&WithTimers == 0 {
 			s.Timers = from.Timers
 		}
+		if parts&WithTrades == 0 {
+			s.Trades = from.Trades
+		}
 	}
 	loaded := whole
 	replaceUnloaded(&loaded, State{}, -whole.FlaggedCount)
 	isNamed := func(p Payment) bool {
-		return slices.Contains(wanted.PaymentIDs, p.PaymentID) || whole.Order.HasOpenParts() && p.IsOpenPart()
+		return slices.Contains(wanted.PaymentIDs, p.PaymentID) || whole.Order.HasOpenParts() && p.IsOpenPart() ||
+			slices.ContainsFunc(loaded.Trades, func(t Trade) bool { return p.PaymentID == cmp.Or(string(t.PaymentID), t.Reference) })
 	}
 	loaded.Payments = slices.DeleteFunc(slices.Clone(whole.Payments), func(p Payment) bool { return !isNamed(p) })
 	got := Decide(loaded, command, env)
@@ -242,8 +265,14 @@ func checkState(t *rapid.T, s *State) {
 		t.Fatalf("half closed: %+v", o)
 	case o.CloseReason == TimedOut && o.ClosedAt < o.ClosesAt:
 		t.Fatalf("P2: closed early: %+v", o)
-	case (o.DueAt != 0) != (o.Status == Pending && o.ConfirmedAt == 0):
+	case (o.DueAt != 0) != (o.Status == Pending && o.ConfirmedAt == 0 && !s.HasOpenTrades()):
 		t.Fatalf("P3: due time and status disagree: %+v", o)
+	}
+	for _, trade := range s.Trades {
+		isOpen := trade.Status == TradeOpen
+		if (trade.DueAt != 0) != (isOpen && !o.Confirmed() || trade.Refunding) || isOpen && o.CountsDown() && trade.DueAt < o.ClosesAt {
+			t.Fatalf("P3: the next call about %+v is forgotten or early, in %+v", trade, o)
+		}
 	}
 }
 
@@ -254,7 +283,7 @@ func checkMoney(t *rapid.T, s *State) {
 	var completing, accepted int
 	summable := true
 	for _, p := range s.Payments {
-		mustFlag := p.Resolution == "" && p.Outcome != OutcomeAccepted && (p.Outcome != OutcomePartial || o.Status == Closed)
+		mustFlag := p.Resolution == "" && p.Outcome != OutcomeAccepted && (p.Outcome != OutcomePartial || o.Status == Closed || p.Refund.Status != "")
 		if p.Flagged != mustFlag {
 			t.Fatalf("P6: %+v is neither counted nor flagged, or is both, in %+v", p, o)
 		}
@@ -263,7 +292,7 @@ func checkMoney(t *rapid.T, s *State) {
 			accepted, byPerson, summable = accepted+1, byPerson+p.Amount, summable && p.Currency == o.Currency && p.Amount > 0
 		case p.Outcome == OutcomeAccepted:
 			completing, unasked = completing+1, unasked+p.Amount
-		case p.Outcome == OutcomePartial && p.Resolution == "":
+		case p.Outcome == OutcomePartial && p.Resolution == "" && p.Refund.Status == "":
 			unasked += p.Amount
 		}
 	}
@@ -297,7 +326,7 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	if before.Exists() && was.Grace() != is.Grace() && move.Policy == "" {
 		t.Fatalf("%+v changed the grace", command)
 	}
-	if _, expiring := command.(Expire); expiring && is.CountsDown() && !env.Paused && !env.NeedsPaymentCheck(&is) && is.DueAt <= env.Now {
+	if _, expiring := command.(Expire); expiring && is.CountsDown() && !env.Paused && !env.NeedsPaymentCheck(&is) && !d.HasOpenTrades() && is.DueAt <= env.Now {
 		t.Fatalf("P3: a due order was left: %+v", is)
 	}
 
@@ -305,12 +334,15 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	for _, event := range d.Events {
 		// An event shows the order as the last one did, or else has the next version and shows a change.
 		same := reflect.DeepEqual(visible(event.Order), visible(shown))
-		mayKeep := slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer}, event.Type)
-		if same && !mayKeep || !same && (event.Order.Version != shown.Version+1 || mayKeep && event.Type != PaymentResolved) {
+		mayKeep := slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer, TradeWasClosed, RefundWasRequested, RefundHasFailed}, event.Type)
+		if same && !mayKeep || !same && (event.Order.Version != shown.Version+1 || mayKeep && event.Type != PaymentResolved && event.Type != RefundWasRequested) {
 			t.Fatalf("P5: %s shows %+v after %+v", event.Type, event.Order, shown)
 		}
 		if shown = event.Order; !same {
 			changes++
+		}
+		if event.Type == OrderClosed && event.Actor != (Actor{}) && d.HasOpenTrades() {
+			t.Fatalf("P1: %+v closed an order that can still be paid", command)
 		}
 		if event.Type == OrderClosed && event.Actor != (Actor{}) && env.NeedsPaymentCheck(&is) {
 			if finish, ok := command.(FinishCheck); !ok || finish.Answer.Verdict != VerdictUnpaid || finish.Asked.Version != was.Version {
@@ -320,8 +352,10 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	}
 	for _, p := range d.Payments {
 		i := slices.IndexFunc(before.Payments, func(old Payment) bool { return old.PaymentID == p.PaymentID })
-		told := slices.ContainsFunc(d.Events, func(e Event) bool { return e.Type == PaymentFlagged && *e.Payment == p })
-		if told != (p.Flagged && (i < 0 || !before.Payments[i].Flagged)) {
+		told := slices.ContainsFunc(d.Events, func(e Event) bool {
+			return (e.Type == PaymentFlagged || e.Type == RefundHasFailed) && e.Payment.PaymentID == p.PaymentID && e.Payment.Flagged
+		})
+		if told != (p.Flagged && (i < 0 || !before.Payments[i].Flagged || p.Refund.Status == RefundFailed && before.Payments[i].Refund != p.Refund)) {
 			t.Fatalf("P5: %+v flagged %+v, but its events are %+v", command, p, d.Events)
 		}
 	}
@@ -337,7 +371,8 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	if paying && before.Exists() && d.findPayment(pay.PaymentID) < 0 || len(d.Payments) < len(before.Payments) {
 		t.Fatalf("P6: %+v lost a payment", command)
 	}
-	if d.Refusal != nil && !finishing && (changes > 0 || !paying && !reflect.DeepEqual(d.State, *before)) {
+	_, addingTrade := command.(AddTrade)
+	if d.Refusal != nil && !finishing && (changes > 0 || !paying && !addingTrade && !reflect.DeepEqual(d.State, *before)) {
 		t.Fatalf("%+v was refused, yet changed the order", command)
 	}
 }

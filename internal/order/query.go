@@ -24,6 +24,8 @@ type Reader interface {
 	Payments(ctx context.Context, query PaymentQuery) (Page[Payment], error)
 	// Timers lists one order's follow-ups and reminders, earliest first.
 	Timers(ctx context.Context, orderID string) ([]Timer, error)
+	// Trades lists one order's trades, oldest first.
+	Trades(ctx context.Context, orderID string) ([]Trade, error)
 	Counts(ctx context.Context) (Counts, error)
 }
 

@@ -27,7 +27,7 @@ func (c Resolve) paymentID() string { return c.PaymentID }
 func (c Resolve) apply(d *Decision) *Refusal {
 	i := d.findPayment(c.PaymentID)
 	if i < 0 {
-		return &Refusal{Code: CodePaymentNotFound, Message: "The order has no payment with this id."}
+		return paymentNotFound()
 	}
 	payment := d.Payments[i]
 	d.Payment = &payment
@@ -35,32 +35,43 @@ func (c Resolve) apply(d *Decision) *Refusal {
 	case payment.Resolution == c.Resolution:
 		return nil
 	case payment.Resolution != "":
-		return d.conflict(CodeAlreadyResolved, fmt.Sprintf("The payment was already resolved as %s.", payment.Resolution))
+		return d.alreadyResolved()
+	case payment.Refund.Status == RefundPending:
+		return d.conflict(CodeRefundPending, "The payment is being refunded.")
 	case c.Resolution == ResolutionAccepted && !d.Order.CanAccept(payment):
 		return d.require(Pending)
 	case !payment.Flagged:
 		return d.conflict(CodePaymentNotFlagged, "This payment counts towards the order, so there is nothing to resolve.")
 	}
 
+	unresolved := payment
 	payment.Resolution, payment.Flagged = c.Resolution, false
 	d.putPayment(payment)
 	detail := Detail{Note: c.Note, Payment: &payment}
 	switch o := &d.Order; {
 	case c.Resolution == ResolutionAccepted && o.Status != Paid:
-		o.AmountPaid = o.PaidWith(payment)
+		o.AmountPaid = o.PaidWith(unresolved)
 		d.flagParts(false)
 		d.markPaid(c.Actor, detail)
 		d.emit(PaymentResolved, c.Actor, detail)
 	case c.Resolution == ResolutionAccepted:
-		o.AmountPaid = o.PaidWith(payment)
+		o.AmountPaid = o.PaidWith(unresolved)
 		d.change(PaymentResolved, c.Actor, detail)
-	case payment.Outcome == OutcomePartial:
+	case unresolved.IsOpenPart():
 		o.AmountPaid -= payment.Amount
 		d.change(PaymentResolved, c.Actor, detail)
 	default:
 		d.emit(PaymentResolved, c.Actor, detail)
 	}
 	return nil
+}
+
+func paymentNotFound() *Refusal {
+	return &Refusal{Code: CodePaymentNotFound, Message: "The order has no payment with this id."}
+}
+
+func (d *Decision) alreadyResolved() *Refusal {
+	return d.conflict(CodeAlreadyResolved, fmt.Sprintf("The payment was already resolved as %s.", d.Payment.Resolution))
 }
 
 // CanAccept reports whether a flagged payment may be accepted. A paid order takes one more only if it is
@@ -72,7 +83,7 @@ func (o *Order) CanAccept(p Payment) bool {
 // PaidWith is what AmountPaid becomes if a flagged payment is accepted.
 func (o *Order) PaidWith(p Payment) int64 {
 	switch {
-	case p.Outcome == OutcomePartial:
+	case p.IsOpenPart():
 		return o.AmountPaid // It is in there already.
 	case p.Currency != o.Currency || p.Amount == 0:
 		return o.Amount // There is no sum to add, so the payment stands for the balance.

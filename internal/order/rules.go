@@ -2,17 +2,20 @@ package order
 
 import (
 	"fmt"
+	"slices"
 )
 
 // State is everything that the rules know about one order.
 type State struct {
 	Order Order // the zero Order if there is none yet
 	// Payments holds only those that the batch's commands name, because an order can have any number.
-	// It also holds the open parts, for any command, if [Order.HasOpenParts].
+	// It also holds the open parts, for any command, if [Order.HasOpenParts], and the payments of Trades.
 	Payments []Payment
 	// PaymentCount and FlaggedCount cover all of them.
 	PaymentCount, FlaggedCount int64
 	Timers                     []Timer
+	// Trades is also there for any command if [Order.HasOpenParts], as a part may have to be refunded.
+	Trades []Trade
 }
 
 // Exists reports whether the order has been created.
@@ -22,6 +25,8 @@ func (s *State) Exists() bool { return s.Order.Version > 0 }
 type Env struct {
 	Now    Time
 	Paused bool
+	// TradeOwners has the order of each trade that a command would add, if it has one.
+	TradeOwners map[TradeKey]string
 	Settings
 }
 
@@ -39,6 +44,9 @@ type bulkCommand interface{ reads() Parts }
 // paymentCommand is about one payment, which is loaded for it.
 type paymentCommand interface{ paymentID() string }
 
+// tradeCommand adds trades, whose present owners are looked up for it.
+type tradeCommand interface{ newTrades() []NewTrade }
+
 // Parts selects what a store loads besides the order's own row.
 type Parts uint8
 
@@ -46,9 +54,10 @@ const (
 	WithContent Parts = 1 << iota
 	WithPayments
 	WithTimers
+	WithTrades
 
 	RowOnly    Parts = 0
-	WholeOrder       = WithContent | WithPayments | WithTimers
+	WholeOrder       = WithContent | WithPayments | WithTimers | WithTrades
 )
 
 func (w *Wanted) add(command Command) {
@@ -60,21 +69,29 @@ func (w *Wanted) add(command Command) {
 	if c, ok := command.(paymentCommand); ok && c.paymentID() != "" {
 		w.PaymentIDs = append(w.PaymentIDs, c.paymentID())
 	}
+	if c, ok := command.(tradeCommand); ok {
+		w.NewTrades = append(w.NewTrades, c.newTrades()...)
+	}
 }
 
 // Decision is the result of one command.
 type Decision struct {
 	State
 	Events []Event
-	// Payment and Timer are those that the command was about, if any.
+	// Payment, Timer and Trade are those that the command was about, if any.
 	Payment *Payment
 	Timer   *Timer
-	// Ask is true if the caller now has to ask the shop, and send [FinishCheck].
+	Trade   *Trade
+	// NewTrade is true if Trade was not registered before.
+	NewTrade bool
+	// Ask is true if the caller has got a lease. It now has to make the call, and report the answer.
 	Ask bool
+	// MayNotClose limits a call about a trade to a query.
+	MayNotClose bool
 	// Erased is true if the order's history has to be scrubbed.
 	Erased bool
-	// Refusal is the caller's answer if it is no. Only a flagged payment is
-	// both refused and stored.
+	// Refusal is the caller's answer if it is no. Only a flagged payment, and a trade
+	// for an order that has ended, are both refused and stored.
 	Refusal *Refusal
 
 	env Env
@@ -87,10 +104,12 @@ func (d *Decision) Changed() bool { return len(d.Events) > 0 }
 // Decide applies the rules. It does no I/O and leaves state untouched.
 func Decide(state State, command Command, env Env) Decision {
 	d := Decision{State: state, env: env}
+	d.Trades = slices.Clone(d.Trades)
 	if _, creating := command.(interface{ creates() }); !creating && !state.Exists() {
 		d.Refusal = NotFound()
 	} else {
 		d.Refusal = command.apply(&d)
+		d.followTrades()
 	}
 	return d
 }
@@ -116,6 +135,7 @@ func (d *Decision) enter(status Status) (previous Status) {
 	previous, o.Status = o.Status, status
 	o.ClosedAt, o.CloseReason = 0, ""
 	o.DueAt, o.Held, o.CheckLeaseUntil, o.CheckFailures = 0, Hold{}, 0, 0
+	d.restartOpenTrades()
 	return previous
 }
 

@@ -10,6 +10,7 @@ type Settings struct {
 	PaymentCheck bool
 	// Audiences says where each type of event goes as a webhook.
 	Audiences map[EventType]Audience
+	Providers map[Provider]ProviderRules
 	Policies  Policies
 	CatchUp   CatchUp
 }

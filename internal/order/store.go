@@ -37,14 +37,17 @@ type Wanted struct {
 	Parts Parts
 	// PaymentIDs names the payments to load [WithPayments].
 	PaymentIDs []string
+	// NewTrades asks for [Snapshot.TradeOwners].
+	NewTrades []NewTrade
 }
 
 // Snapshot is the locked orders as the transaction found them.
 type Snapshot struct {
-	Now    Time
-	Paused bool
-	States map[string]*State // only the orders that exist
-	Locked map[string]bool   // those passed over
+	Now         Time
+	Paused      bool
+	States      map[string]*State // only the orders that exist
+	Locked      map[string]bool   // those passed over
+	TradeOwners map[TradeKey]string
 	// LeftOut counts the orders at the end of the batch that did not fit the store's
 	// byte budget. The first order always fits.
 	LeftOut int

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// batchBytes is how much content, and how many timers and part payments, one transaction loads.
+	// batchBytes is how much content, and how many timers, trades and part payments, one transaction loads.
 	batchBytes = 1 << 20
-	// partBytes covers a part payment and the event that flags it.
+	// partBytes covers a trade or a part payment, and an event about it.
 	partBytes = 1 << 10
 )
 
@@ -44,7 +44,7 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		return snapshot, err
 	}
 
-	var contents, timers, partlyPaid []string
+	var contents, timers, trades, partlyPaid []string
 	var payments [][]string
 	bytes := 0
 	snapshot.Locked = map[string]bool{}
@@ -55,6 +55,7 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 			snapshot.LeftOut = len(wanted) - i
 			break
 		}
+		bytes += len(w.NewTrades) * partBytes
 		if state == nil {
 			// Without SKIP LOCKED, such an order is new since the first query, and inserting it again will fail.
 			snapshot.Locked[w.ID] = exists && lock != nil && lock.Options == clause.LockingOptionsSkipLocked
@@ -65,6 +66,9 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		}
 		if w.Parts&order.WithTimers != 0 && size.TimerBytes > 0 {
 			timers, bytes = append(timers, w.ID), bytes+size.TimerBytes
+		}
+		if (w.Parts&order.WithTrades != 0 || state.Order.HasOpenParts()) && size.Trades > 0 {
+			trades, bytes = append(trades, w.ID), bytes+size.Trades*partBytes
 		}
 		if state.Order.HasOpenParts() {
 			partlyPaid, bytes = append(partlyPaid, w.ID), bytes+int(min(size.Payments, order.MaxParts))*partBytes
@@ -82,7 +86,11 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 	if err := s.loadTimers(tx, timers, snapshot.States); err != nil {
 		return snapshot, err
 	}
-	if len(payments) > 0 {
+	if snapshot.TradeOwners, err = s.tradeOwners(tx, wanted[:len(wanted)-snapshot.LeftOut]); err != nil {
+		return snapshot, err
+	}
+	ofTrades, err := s.loadTrades(tx, trades, snapshot.States)
+	if payments = append(payments, ofTrades...); len(payments) > 0 && err == nil {
 		err = loadPayments(tx.Where(s.db.OneOfRows([]string{"order_id", "payment_id"}, payments)), snapshot.States)
 	}
 	if len(partlyPaid) > 0 && err == nil {
@@ -112,16 +120,17 @@ func (s *Store) loadRows(tx *gorm.DB, wanted []order.Wanted, lock *clause.Lockin
 
 // surveyRow is the control row and the clock, with how much one order has of each part.
 type surveyRow struct {
-	Clock                    int64
-	Paused                   bool
-	OrderID                  string
-	ContentBytes, TimerBytes int
-	Payments, Flagged        int64
+	Clock                            int64
+	Paused                           bool
+	OrderID                          string
+	ContentBytes, TimerBytes, Trades int
+	Payments, Flagged                int64
 }
 
 // surveySizes counts a timer without a payload as 200 bytes.
 const surveySizes = ", orders.id AS order_id, (SELECT " + contentBytes + " FROM contents WHERE " + currentContent + ") AS content_bytes, " +
 	"(SELECT SUM(200 + COALESCE(OCTET_LENGTH(payload), 0)) FROM timers WHERE timers.order_id = orders.id) AS timer_bytes, " +
+	"(SELECT COUNT(*) FROM trades WHERE trades.order_id = orders.id) AS trades, " +
 	"(SELECT COUNT(*) FROM payments WHERE payments.order_id = orders.id) AS payments, " +
 	"(SELECT COUNT(CASE WHEN payments.flagged THEN 1 END) FROM payments WHERE payments.order_id = orders.id) AS flagged"
 
@@ -179,7 +188,7 @@ func (s *Store) loadTimers(tx *gorm.DB, ids []string, states map[string]*order.S
 }
 
 // isOpenPart repeats [order.Payment.IsOpenPart].
-const isOpenPart = "outcome = 'partial' AND resolution IS NULL"
+const isOpenPart = "outcome = 'partial' AND resolution IS NULL AND refund_status IS NULL"
 
 func loadPayments(query *gorm.DB, states map[string]*order.State) error {
 	var payments []order.Payment

@@ -47,7 +47,7 @@ func (s *Store) Prune(ctx context.Context, cutoff order.Time) (pruned int64, err
 func pruneCandidates(page []order.Order, cutoff order.Time) (candidates []order.Wanted) {
 	for _, o := range page {
 		if row := (order.State{Order: o}); !row.Retained(cutoff, false) {
-			candidates = append(candidates, order.Wanted{ID: o.ID, Parts: order.WithPayments | order.WithTimers})
+			candidates = append(candidates, order.Wanted{ID: o.ID, Parts: order.WithPayments | order.WithTimers | order.WithTrades})
 		}
 	}
 	return candidates
@@ -112,7 +112,7 @@ func (s *Store) deleteOrders(tx *gorm.DB, ids []string, endpoints []endpointRow)
 			}
 		}
 	}
-	for _, table := range []string{"events", "timers", "payments", "contents"} {
+	for _, table := range []string{"events", "timers", "trades", "payments", "contents"} {
 		if err := tx.Exec("DELETE FROM "+table+" WHERE ?", s.db.OneOf("order_id", ids)).Error; err != nil {
 			return err
 		}

@@ -126,8 +126,8 @@ func (r *eventRow) event() (order.Event, error) {
 	if err := json.Unmarshal([]byte(r.Detail), &event.Detail); err != nil {
 		return event, fmt.Errorf("detail of event %d: %w", r.Position, err)
 	}
-	if event.Payment != nil { // Earlier events do not hold the flag.
-		event.Payment.Flagged = event.Type == order.PaymentFlagged
+	if event.Type == order.PaymentFlagged && event.Payment != nil { // Earlier events do not hold the flag.
+		event.Payment.Flagged = true
 	}
 	return event, nil
 }

@@ -21,6 +21,12 @@ func (s *Store) save(tx *gorm.DB, changes order.Changes, wasPaused bool, head *i
 	if err := s.saveTimers(tx, changes.Transitions); err != nil {
 		return err
 	}
+	if err := s.saveTrades(tx, changes.Transitions); err != nil {
+		return err
+	}
+	if err := s.savePayments(tx, changes.Transitions); err != nil {
+		return err
+	}
 	if err := s.scrubHistory(tx, changes.Erased); err != nil {
 		return err
 	}
@@ -28,9 +34,6 @@ func (s *Store) save(tx *gorm.DB, changes order.Changes, wasPaused bool, head *i
 		return nil // Whatever is saved below comes with an event.
 	}
 	if err := s.saveContents(tx, changes.Revisions); err != nil {
-		return err
-	}
-	if err := s.savePayments(tx, changes.Transitions); err != nil {
 		return err
 	}
 	if err := s.advanceControl(tx, changes, wasPaused); err != nil {

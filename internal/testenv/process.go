@@ -75,7 +75,7 @@ func awaitReady(logPath, ready string, exited <-chan struct{}) error {
 		switch {
 		case err != nil:
 			return err
-		case bytes.Contains(output, []byte("Address already in use")):
+		case bytes.Contains(output, []byte("ddress already in use")):
 			return errPortTaken
 		case gone:
 			return fmt.Errorf("it exited:\n%s", output)

@@ -48,13 +48,26 @@ func RequireFile(t testing.TB, pattern, debianPackage string) string {
 	return paths[0]
 }
 
+// RequireInstalled is [Require] for a path that a command makes.
+func RequireInstalled(t testing.TB, path, command string) {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		lacks(t, path, command)
+	}
+}
+
 func missing(t testing.TB, what, debianPackage string) {
+	t.Helper()
+	lacks(t, what, "apt-get install "+debianPackage)
+}
+
+func lacks(t testing.TB, what, command string) {
 	t.Helper()
 	giveUp := t.Skipf
 	if InCI() {
 		giveUp = t.Fatalf
 	}
-	giveUp("cannot find %s: install it (apt-get install %s)", what, debianPackage)
+	giveUp("cannot find %s: install it (%s)", what, command)
 }
 
 // Eventually polls cond until it holds, and fails the test if it has not after a minute.

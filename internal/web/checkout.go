@@ -32,19 +32,22 @@ func (a *api) getCheckout(ctx context.Context, r request, ticket checkout.Ticket
 	return reply(r, http.StatusOK, view)
 }
 
-func (a *api) cancelCheckout(ctx context.Context, r request, ticket checkout.Ticket) error {
-	// A cancel has no fields. A buyer has no key either, and so must not take a place among the large bodies.
-	r.gin.Request.Body = io.NopCloser(io.LimitReader(r.gin.Request.Body, largeBodyBytes-1))
-	fields, err := a.bodyFields(r.gin.Request)
-	if err != nil {
-		return err
+// changeCheckout serves a buyer's call that has no fields.
+func (a *api) changeCheckout(change func(context.Context, checkout.Ticket) (checkout.View, error)) func(context.Context, request, checkout.Ticket) error {
+	return func(ctx context.Context, r request, ticket checkout.Ticket) error {
+		// A buyer has no key, and so must not take a place among the large bodies.
+		r.gin.Request.Body = io.NopCloser(io.LimitReader(r.gin.Request.Body, largeBodyBytes-1))
+		fields, err := a.bodyFields(r.gin.Request)
+		if err != nil {
+			return err
+		}
+		if err := fields.Err(); err != nil {
+			return err
+		}
+		view, err := change(ctx, ticket)
+		if err != nil {
+			return err
+		}
+		return reply(r, http.StatusOK, view)
 	}
-	if err := fields.Err(); err != nil {
-		return err
-	}
-	view, err := a.Checkout.Cancel(ctx, ticket)
-	if err != nil {
-		return err
-	}
-	return reply(r, http.StatusOK, view)
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/jobs"
 	"lapse/internal/notify"
 	"lapse/internal/notify/feed"
 	"lapse/internal/ops"
@@ -67,6 +68,7 @@ func serve(t *testing.T, options ...option) *lapse {
 	l.config = web.Config{
 		Orders: service, Reader: l.store, Feed: feed.New(l.store), Operations: operations{l.store},
 		Log: slog.New(slog.NewTextHandler(&l.log, nil)), Deliveries: &deliveries{}, Metrics: metrics.New(), Keys: access.NewKeyring(nil),
+		Trades: jobs.NewWorker(jobs.Config{Orders: service, Store: l.store}),
 	}
 	l.config.Checkout = l.checkout(l.store, func(ctx context.Context, id string) (order.Order, error) {
 		decision, err := service.Do(ctx, order.BeginCheck{ID: id, Trigger: order.TriggerBuyerCancel})
@@ -111,7 +113,7 @@ func (o operations) Status(ctx context.Context) (ops.Status, error) {
 	counts, err := o.Counts(ctx)
 	return ops.Status{
 		Pending: counts.Pending, Overdue: counts.Overdue, Paused: counts.Paused,
-		Queue: ops.QueueStatus{Backend: "redis"}, ServerTime: o.Now(), Confirmed: counts.Confirmed, Endpoints: []notify.EndpointStatus{},
+		Queue: ops.QueueStatus{Backend: "redis"}, ServerTime: o.Now(), Confirmed: counts.Confirmed, Endpoints: []notify.EndpointStatus{}, Providers: []ops.ProviderStatus{},
 	}, err
 }
 

@@ -11,11 +11,12 @@ import (
 )
 
 func (a *api) createOrder(ctx context.Context, r request) error {
+	trades := r.fields.Trades(a.Gateways.CheckTrade)
 	command, err := input.Create(r.fields, r.actor)
 	if err != nil {
 		return err
 	}
-	if command.ID == "" {
+	if command.Trades = trades; command.ID == "" {
 		command.ID = order.NewID(r.gin.GetHeader("Idempotency-Key"))
 	}
 	decision, err := a.Orders.Do(ctx, command)

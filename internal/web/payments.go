@@ -38,20 +38,15 @@ func (a *api) listOrderPayments(ctx context.Context, r request) error {
 	return replyPage(r, page, err)
 }
 
-func (a *api) resolvePayment(ctx context.Context, r request) error {
-	id, err := r.orderID()
-	if err != nil {
-		return err
+// changePayment serves a command that is about the path's payment and is answered with it.
+func changePayment[C order.Command](a *api, status int, read func(f *input.Fields, id, paymentID string, actor order.Actor) (C, error)) handler {
+	return func(ctx context.Context, r request) error {
+		// What cannot be an id reads as empty, which the rules then do not find.
+		paymentID, _ := r.pathID("payment_id")
+		decision, err := runOnOrder(ctx, a, r, func(f *input.Fields, id string, actor order.Actor) (C, error) { return read(f, id, paymentID, actor) })
+		if err != nil {
+			return err
+		}
+		return reply(r, status, decision.Payment)
 	}
-	// What cannot be an id reads as empty, which the rules then do not find.
-	paymentID, _ := r.pathID("payment_id")
-	command, err := input.Resolve(r.fields, id, paymentID, r.actor)
-	if err != nil {
-		return err
-	}
-	decision, err := a.Orders.Do(ctx, command)
-	if err != nil {
-		return err
-	}
-	return reply(r, http.StatusOK, decision.Payment)
 }

@@ -54,7 +54,8 @@ var (
 	errAdminOnly  = newProblem(http.StatusForbidden, "forbidden", "This route needs an admin key.")
 	errNoRoute    = newProblem(http.StatusNotFound, "route_not_found",
 		"There is no such route; /openapi.json lists them all. An id in a path must be percent-encoded, a slash as %2F.")
-	errNoMethod = newProblem(http.StatusMethodNotAllowed, "method_not_allowed",
+	errNoProvider = newProblem(http.StatusNotFound, "provider_not_found", "There is no payment provider of this name.")
+	errNoMethod   = newProblem(http.StatusMethodNotAllowed, "method_not_allowed",
 		"This route does not take this method. The Allow header lists those that it does.")
 	errTooLarge = newProblem(http.StatusRequestEntityTooLarge, "body_too_large",
 		fmt.Sprintf("The body is larger than the limit of %d KiB.", maxBodyBytes>>10))
@@ -103,6 +104,8 @@ func refusalStatus(code order.Code) int {
 		return http.StatusNotFound
 	case order.CodeMayBePaid:
 		return http.StatusServiceUnavailable
+	case order.CodeTooManyRequests:
+		return http.StatusTooManyRequests
 	case order.CodeCursorExpired:
 		return http.StatusGone
 	default:
@@ -132,6 +135,8 @@ func (a *api) report(ctx context.Context, header http.Header, log func() *slog.L
 	case http.StatusRequestEntityTooLarge:
 		// Otherwise net/http would wait for the rest of the body before replying.
 		header.Set("Connection", "close")
+	case http.StatusTooManyRequests:
+		header.Set("Retry-After", fmt.Sprint(order.BuyerSyncGap.Seconds()))
 	case http.StatusInternalServerError:
 		log().Error("request failed", "error", err)
 	case http.StatusServiceUnavailable:

@@ -26,22 +26,31 @@ type request struct {
 func queryFields(r *http.Request) (*input.Fields, error) { return input.ReadQuery(r.URL.RawQuery), nil }
 
 func (a *api) bodyFields(r *http.Request) (*input.Fields, error) {
-	if r.ContentLength > maxBodyBytes {
-		return nil, errTooLarge
-	}
 	// No write takes a query, and ignoring ?if_version=3 would do harm.
 	if r.URL.RawQuery != "" {
 		if err := input.ReadQuery(r.URL.RawQuery).Err(); err != nil {
 			return nil, err
 		}
 	}
+	body, err := readBody(r, a.largeBodies)
+	if err != nil {
+		return nil, err
+	}
+	return input.ReadJSON(body)
+}
+
+// readBody keeps one of the slots until the request ends, if the body is large.
+func readBody(r *http.Request, slots chan struct{}) ([]byte, error) {
+	if r.ContentLength > maxBodyBytes {
+		return nil, errTooLarge
+	}
 	var body bytes.Buffer
 	size, err := body.ReadFrom(io.LimitReader(r.Body, largeBodyBytes))
 	if err == nil && size == largeBodyBytes {
 		// Only a few large bodies are in hand at once. The others wait, mostly unread.
 		select {
-		case a.largeBodies <- struct{}{}:
-			context.AfterFunc(r.Context(), func() { <-a.largeBodies })
+		case slots <- struct{}{}:
+			context.AfterFunc(r.Context(), func() { <-slots })
 		case <-time.After(queryTimeout):
 			return nil, order.ErrOverloaded
 		}
@@ -53,7 +62,7 @@ func (a *api) bodyFields(r *http.Request) (*input.Fields, error) {
 	case body.Len() > maxBodyBytes:
 		return nil, errTooLarge
 	}
-	return input.ReadJSON(body.Bytes())
+	return body.Bytes(), nil
 }
 
 // pathSegment is decoded, or empty if it cannot be.

@@ -48,18 +48,25 @@ func (a *api) router() *gin.Engine {
 	shop.write(http.MethodPost, "/orders/:id/reopen", changeOrder(a, input.Reopen))
 	shop.read("/orders/:id/events", bounded(a.listOrderEvents))
 	shop.read("/orders/:id/payments", bounded(a.listOrderPayments))
-	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/resolve", a.resolvePayment)
+	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/resolve", changePayment(a, http.StatusOK, input.Resolve))
+	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/refund", changePayment(a, http.StatusAccepted, input.RequestRefund))
+	shop.write(http.MethodPost, "/orders/:id/trades", a.addTrade)
+	shop.read("/orders/:id/trades", bounded(a.listTrades))
+	shop.write(http.MethodPost, "/orders/:id/sync", a.syncOrder)
 	shop.read("/orders/:id/timers", bounded(a.listTimers))
 	shop.write(http.MethodPut, "/orders/:id/timers/:name", a.setTimer)
 	shop.write(http.MethodDelete, "/orders/:id/timers/:name", a.deleteTimer)
 	shop.read("/payments", bounded(a.listPayments))
 	shop.read("/events", a.readFeed)
 
+	engine.POST("/v1/providers/:name/notify", a.open(a.takeNotice))
+
 	buyer := engine.Group(checkoutPrefix + ":token")
 	buyer.Match(getOrHead, "", a.buyer(a.getCheckout))
 	buyer.Match(getOrHead, "/stream", a.buyer(a.streamCheckout))
-	buyer.POST("/cancel", a.buyer(a.cancelCheckout))
-	for _, path := range []string{"", "/stream", "/cancel"} {
+	buyer.POST("/cancel", a.buyer(a.changeCheckout(a.Checkout.Cancel)))
+	buyer.POST("/sync", a.buyer(a.changeCheckout(a.Checkout.Sync)))
+	for _, path := range []string{"", "/stream", "/cancel", "/sync"} {
 		buyer.OPTIONS(path, preflight)
 	}
 

@@ -16,6 +16,7 @@ import (
 	"lapse/internal/ops"
 	"lapse/internal/ops/metrics"
 	"lapse/internal/order"
+	"lapse/internal/payment"
 	"lapse/internal/web/access"
 	"lapse/internal/web/checkout"
 )
@@ -48,6 +49,8 @@ type Config struct {
 	Feed       *feed.Feed
 	Operations Operations
 	Deliveries Deliveries
+	Gateways   payment.Gateways
+	Trades     Trades
 	Checkout   *checkout.Service
 	Keys       *access.Keyring
 	Metrics    *metrics.Metrics
@@ -74,7 +77,8 @@ type api struct {
 	outageLog   rate.Sometimes
 	streams     streamSlots
 	streamReads chan struct{}
-	largeBodies chan struct{}
+	// Notices need no key, so they must not take the places of the shop's large bodies.
+	largeBodies, largeNotices chan struct{}
 }
 
 // gin's mode is global, so it is set once rather than by each server.
@@ -88,7 +92,7 @@ func NewServer(config Config) *http.Server {
 	a := &api{
 		Config: config, outageLog: rate.Sometimes{Interval: outageLogInterval},
 		streams:     streamSlots{free: cmp.Or(config.MaxStreams, DefaultMaxStreams), byOrder: map[string]int{}},
-		streamReads: make(chan struct{}, maxStreamReads), largeBodies: make(chan struct{}, maxLargeBodies),
+		streamReads: make(chan struct{}, maxStreamReads), largeBodies: make(chan struct{}, maxLargeBodies), largeNotices: make(chan struct{}, maxLargeBodies),
 	}
 	return &http.Server{
 		Handler:           a.router(),

@@ -71,7 +71,7 @@ func TestEveryRouteWithEveryKey(t *testing.T) {
 	l := serve(t, withKeys)
 	for _, call := range documented(t) {
 		open, admin, reads := !strings.Contains(call, " /v1/"), strings.Contains(call, " /v1/admin/"), strings.HasPrefix(call, "GET ")
-		open = open || strings.Contains(call, " /v1/checkout/")
+		open = open || strings.Contains(call, " /v1/checkout/") || strings.Contains(call, " /v1/providers/")
 		for _, c := range []struct {
 			key     string
 			allowed bool

@@ -23,6 +23,10 @@ var (
 	endpointBacklog  = prometheus.NewDesc("lapse_endpoint_backlog", "An endpoint's webhooks not yet delivered.", []string{"endpoint"}, nil)
 	endpointOldest   = prometheus.NewDesc("lapse_endpoint_oldest_seconds", "Age of the oldest webhook in an endpoint's backlog.", []string{"endpoint"}, nil)
 	endpointFailed   = prometheus.NewDesc("lapse_endpoint_failed", "An endpoint's webhooks that are out of retries.", []string{"endpoint"}, nil)
+
+	providerCalls   = prometheus.NewDesc("lapse_provider_calls_total", "Calls to a payment provider by this instance.", []string{"provider", "result"}, nil)
+	providerNotices = prometheus.NewDesc("lapse_provider_notices_total", "A payment provider's notices to this instance.", []string{"provider", "result"}, nil)
+	providerBacklog = prometheus.NewDesc("lapse_provider_backlog", "A payment provider's trades whose call is due.", []string{"provider"}, nil)
 )
 
 // Source is the instance whose state is shown.
@@ -91,6 +95,14 @@ func (c *statusCollector) Collect(out chan<- prometheus.Metric) {
 	counters("lapse_webhook_attempts_total", "Webhook calls by this instance.", "result", map[string]int64{"success": succeeded, "failure": failed})
 	counters("lapse_timeouts_total", "Orders that this instance timed out, by what found them.", "source",
 		map[string]int64{"queue": status.ClosedBy.Queue, "sweep": status.ClosedBy.Sweep})
+	for _, provider := range status.Providers {
+		for result, count := range provider.Calls {
+			out <- prometheus.MustNewConstMetric(providerCalls, prometheus.CounterValue, float64(count), string(provider.Name), string(result))
+		}
+		for result, count := range provider.Notices {
+			out <- prometheus.MustNewConstMetric(providerNotices, prometheus.CounterValue, float64(count), string(provider.Name), string(result))
+		}
+	}
 	age("lapse_checker_last_run_age_seconds", "Time since the checker last ran.", status.LastCheckerRun)
 	age("lapse_sweep_last_run_age_seconds", "Time since the sweep last ran.", status.LastSweepRun)
 	gauge("lapse_queue_up", "1 if the queue answers.", oneIf(status.Queue.Reachable))
@@ -107,11 +119,14 @@ func (c *statusCollector) Collect(out chan<- prometheus.Metric) {
 	gauge("lapse_orders_confirmed", "Pending orders that never time out.", float64(status.Confirmed))
 	gauge("lapse_orders_overdue", "Pending orders past closes_at that are neither held nor confirmed.", float64(status.Overdue))
 	gauge("lapse_oldest_overdue_seconds", "How far past closes_at the oldest overdue order is.", float64(status.OldestOverdueMS)/1000)
-	gauge("lapse_orders_held", "Orders that the payment check keeps open.", float64(status.Held))
+	gauge("lapse_orders_held", "Orders that the payment check or a trade keeps open.", float64(status.Held))
 	gauge("lapse_payments_flagged", "Flagged payments that wait for a resolution.", float64(status.FlaggedPayments))
 	gauge("lapse_deliveries_backlog", "Webhooks not yet delivered.", float64(status.Deliveries.Backlog))
 	gauge("lapse_deliveries_oldest_seconds", "Age of the oldest webhook in the backlog.", float64(status.Deliveries.OldestBacklogMS)/1000)
 	gauge("lapse_deliveries_failed", "Webhooks that are out of retries.", float64(status.Deliveries.Failed))
+	for _, provider := range status.Providers {
+		out <- prometheus.MustNewConstMetric(providerBacklog, prometheus.GaugeValue, float64(provider.Backlog), string(provider.Name))
+	}
 	for _, endpoint := range status.Endpoints {
 		out <- prometheus.MustNewConstMetric(endpointBacklog, prometheus.GaugeValue, float64(endpoint.Backlog), endpoint.Name)
 		out <- prometheus.MustNewConstMetric(endpointOldest, prometheus.GaugeValue, float64(endpoint.OldestBacklogMS)/1000, endpoint.Name)

@@ -33,6 +33,8 @@ type Config struct {
 	Now    func() order.Time
 	// Cancel closes an order for its buyer, after any payment check.
 	Cancel func(ctx context.Context, orderID string) (order.Order, error)
+	// Sync asks the providers about its trades.
+	Sync func(ctx context.Context, orderID string) (order.Order, error)
 }
 
 // Service makes tokens and serves those who hold them.
@@ -57,6 +59,15 @@ func (s *Service) Cancel(ctx context.Context, ticket Ticket) (View, error) {
 	return s.show(ticket, &cancelled, err)
 }
 
+// Sync looks for a payment whose notice has not come yet.
+func (s *Service) Sync(ctx context.Context, ticket Ticket) (View, error) {
+	if view, err := s.View(ctx, ticket); err != nil || view.Status != order.Pending {
+		return view, err
+	}
+	synced, err := s.config.Sync(ctx, ticket.OrderID)
+	return s.show(ticket, &synced, err)
+}
+
 func (s *Service) show(ticket Ticket, o *order.Order, err error) (View, error) {
 	switch refusal, refused := errors.AsType[*order.Refusal](err); {
 	case refused:
@@ -79,7 +90,9 @@ func (s *Service) forBuyer(refusal *order.Refusal) *Refusal {
 	case order.CodeAlreadyPaid:
 		shown.Message = "The order is already paid."
 	case order.CodeMayBePaid:
-		shown.Message = "It is not yet certain that the order is unpaid. Try again shortly."
+		shown.Message = order.MayBePaid().Message
+	case order.CodeTooManyRequests:
+		shown.Message = order.SyncedJustNow().Message
 	}
 	if refusal.Order != nil {
 		shown.View = new(s.viewOf(refusal.Order))

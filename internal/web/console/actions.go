@@ -119,33 +119,3 @@ func (v *visit) liftDeadlines() {
 	controller := http.NewResponseController(v.writer)
 	_, _ = controller.SetReadDeadline(time.Time{}), controller.SetWriteDeadline(time.Time{})
 }
-
-func resolvePayment(v *visit) error {
-	o, err := v.findOrder(v.values.Get("id"))
-	if err != nil {
-		return err
-	}
-	paymentID, err := input.ParseID(v.values.Get("payment_id"))
-	if err != nil {
-		return order.Invalid("payment_id", err.Error())
-	}
-	found, err := v.Reader.Payments(v.ctx, order.PaymentQuery{OrderID: o.ID, PaymentID: paymentID, Paging: order.Paging{Limit: 1}})
-	if err != nil {
-		return err
-	}
-	if len(found.Data) == 0 {
-		return &order.Refusal{Code: order.CodePaymentNotFound}
-	}
-	q := question{Action: "resolve", Orders: []order.Order{o}, Payment: &found.Data[0], Defaults: url.Values{"note": {""}}}
-	if !v.confirmed() {
-		return v.ask(q, nil)
-	}
-	command, err := input.Resolve(v.fields("resolution", "note"), o.ID, paymentID, v.actor())
-	if err == nil {
-		_, err = v.Orders.Do(v.ctx, command)
-	}
-	if err != nil {
-		return v.ask(q, err)
-	}
-	return v.done("done.resolve", 1)
-}

@@ -113,7 +113,7 @@ func New(config Config) http.Handler {
 	// An action asks on GET, and acts on a POST that confirms.
 	for name, action := range map[string]handler{
 		"extend": extendOrders.handle, "cancel": cancelOrders.handle, "reopen": reopenOrders.handle, "confirm": confirmOrders.handle,
-		"resolve": resolvePayment, "pause": pause, "resume": resume, "extend-all": extendAll,
+		"resolve": resolvePayment, "refund": refundPayment, "pause": pause, "resume": resume, "extend-all": extendAll,
 		"replay": replayOne, "replay-all": replayAll, "test-endpoint": testEndpoint,
 	} {
 		get(directory+name, c.serve(signedIn(adminOnly(action))))

@@ -36,7 +36,7 @@ var (
 		"./", "closures", "closures?state=overdue", "closures?state=held", "search", "search?q=nothing",
 		"payments", "payments?show=all", "deliveries", "api",
 	}
-	actions = []string{"extend", "cancel", "reopen", "resolve", "pause", "resume", "extend-all", "replay", "replay-all", "confirm", "test-endpoint"}
+	actions = []string{"extend", "cancel", "reopen", "resolve", "pause", "resume", "extend-all", "replay", "replay-all", "confirm", "refund", "test-endpoint"}
 )
 
 // site is a console on a real store whose clock the test moves. It is reached

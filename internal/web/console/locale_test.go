@@ -37,10 +37,10 @@ func TestEveryKeyInUseHasAMessage(t *testing.T) {
 	// The rules' own constants, so that a new actor or verdict needs its words.
 	for set, kind := range map[string]string{
 		"actor": "Kind", "hold": "HoldReason", "verdict": "Verdict", "outcome": "Outcome", "resolution": "Resolution",
-		"delivery": "DeliveryStatus", "timer": "TimerStatus", "event": "EventType", "phase": "(?:Status|CloseReason|ClosureState)",
+		"delivery": "DeliveryStatus", "timer": "TimerStatus", "trade": "TradeStatus", "provider": "Result", "event": "EventType", "phase": "(?:Status|CloseReason|ClosureState)",
 	} {
 		from := len(keys)
-		for _, source := range []string{"../../order/*.go", "../../notify/*.go"} {
+		for _, source := range []string{"../../order/*.go", "../../notify/*.go", "../../payment/*.go"} {
 			collect(source, regexp.MustCompile(`[\s{]`+kind+`(?: =|:) "([^"]+)"`))
 		}
 		if len(keys) == from {

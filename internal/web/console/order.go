@@ -19,6 +19,7 @@ type orderDetail struct {
 	Timeline   list[order.Event]
 	Payments   order.Page[order.Payment]
 	Timers     []order.Timer
+	Trades     []order.Trade
 	Deliveries order.Page[notify.Delivery]
 }
 
@@ -41,6 +42,9 @@ func orderPage(v *visit) error {
 		return err
 	}
 	if d.Timers, err = v.Reader.Timers(v.ctx, id); err != nil {
+		return err
+	}
+	if d.Trades, err = v.Reader.Trades(v.ctx, id); err != nil {
 		return err
 	}
 	if d.Deliveries, err = v.Operations.Deliveries(v.ctx, notify.DeliveryQuery{OrderID: id, Paging: first}); err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lapse/internal/ops"
+	"lapse/internal/payment"
 	"lapse/internal/store"
 )
 
@@ -86,6 +87,9 @@ func (l *locale) assess(s ops.Status) health {
 	note(backlog && s.BacklogMS != nil, "", "health.remaining", l.span(max(remaining.Round(time.Second), 2*time.Second)))
 	note(catchingUp, "", "health.catch_up", moment(s.CatchUpUntil))
 	note(!s.Queue.Reachable, "", "health.queue_down")
+	for _, provider := range s.Providers {
+		note(provider.State != payment.OK && provider.State != payment.Untried, "", "health.provider", identifier(string(provider.Name)), l.word("provider", provider.State))
+	}
 	note(s.Held > 0, "closures?state=held", "health.held", s.Held)
 	note(s.FlaggedPayments > 0, "payments", "health.flagged", s.FlaggedPayments)
 	note(s.Deliveries.Failed > 0, "deliveries", "health.failed", s.Deliveries.Failed)

@@ -29,7 +29,9 @@ func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []templ
 	case o.Status == order.Paid:
 		story := []template.HTML{l.say("story.paid", moment(o.PaidAt))}
 		paid := d.latest(func(e order.Event) bool { return e.Type == order.OrderPaid })
-		if paid.Check == order.VerdictPaid {
+		if paid.Check == order.VerdictPaid && paid.Trade != nil {
+			return append(story, l.say("story.saved_by_provider", identifier(string(paid.Trade.Provider))))
+		} else if paid.Check == order.VerdictPaid {
 			return append(story, l.say("story.saved_by_check"))
 		} else if paid.PreviousStatus == order.Closed {
 			return append(story, l.say("story.accepted_late"))
@@ -77,6 +79,9 @@ func (l *locale) tellClose(d orderDetail) []template.HTML {
 func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 	o := d.Order
 	if len(d.Payments.Data) == 0 && o.Status != order.Pending {
+		if len(d.Trades) > 0 && !slices.ContainsFunc(d.Trades, func(t order.Trade) bool { return t.Status != order.TradeClosed }) {
+			return []template.HTML{l.say("story.trades_closed")}
+		}
 		return []template.HTML{l.say("story.no_payment")}
 	}
 	if o.HasOpenParts() || o.Status == order.Paid && o.AmountPaid != o.Amount {
@@ -93,6 +98,8 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 			return append(story, l.say("story.more_payments"))
 		case p.Outcome == order.OutcomePartial:
 			sentence = l.say("story.part", id, amount)
+		case p.Outcome == order.OutcomeRefunded:
+			sentence = l.say("story.refunded_there", id, amount)
 		case p.Outcome == order.OutcomeMismatch:
 			sentence = l.say("story.mismatch", id, amount)
 		case p.Outcome == order.OutcomeDuplicate:
@@ -102,7 +109,9 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 		default:
 			sentence = l.say("story.late", id, amount, moment(p.ReceivedAt))
 		}
-		if told++; p.Flagged {
+		if told++; p.Refund.Status == order.RefundPending {
+			story = append(story, l.say("story.refunding", sentence))
+		} else if p.Flagged {
 			story = append(story, l.say("story.unresolved", sentence))
 		} else {
 			story = append(story, l.say("story.resolved", sentence, l.word("resolution", p.Resolution)))

@@ -45,6 +45,12 @@ components:
       required: true
       description: One signature for each of the receiver's secrets, separated by spaces.
       schema: {type: string}
+    PaymentId:
+      name: payment_id
+      in: path
+      required: true
+      description: The payment's id, percent-encoded.
+      schema: {$ref: "#/components/schemas/Id"}
     EndpointName:
       name: name
       in: path
@@ -141,6 +147,17 @@ components:
               - required: [order]
                 properties:
                   order: {$ref: "#/components/schemas/Order"}
+    TradeConflict:
+      description: |
+        `trade_taken`: the reference belongs to another order. Any other code carries the current `order`,
+        as in `order_exists`, `too_many_trades`, `order_closed` and `already_paid`.
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - properties:
+                  order: {$ref: "#/components/schemas/Order"}
     CheckoutNotFound:
       description: "`checkout_not_found`: the same for every token that opens no order."
       content:
@@ -160,7 +177,7 @@ components:
     CheckoutUnavailable:
       description: |
         `unavailable`: the database is down or overloaded. `too_many_streams`: the server or the order
-        has its fill of streams. `payment_unconfirmed`: the order may be paid, so it was not cancelled.
+        has its fill of streams. `payment_unconfirmed`: the order may be paid, and that could not be settled.
       headers:
         Retry-After:
           description: Seconds to wait.
@@ -323,7 +340,7 @@ components:
       examples: [warehouse]
     ActorName:
       type: [string, "null"]
-      description: The name of the key that made the call. Null if the key has none, or no key was used.
+      description: The name of the key that made the call, or of the provider. Null if the key has none, or no key was used.
     Count: {type: integer, format: int64, minimum: 0}
     Status: {type: string, enum: [pending, paid, closed]}
     NextCursor:
@@ -351,6 +368,11 @@ components:
         remind_before: {$ref: "#/components/schemas/RemindBefore"}
         payment_check: {type: boolean, default: true, description: False opts this order out of the payment check.}
         part_payments: {type: boolean, description: "True lets up to 100 parts, and then the balance, add up to `amount`."}
+        trades:
+          type: array
+          maxItems: 20
+          items: {$ref: "#/components/schemas/NewTrade"}
+          description: Trades that are open already. A repeat of the create may bring new ones, which are registered too.
       examples:
         - id: A-1001
           amount: 12900
@@ -371,6 +393,23 @@ components:
           name: {type: string, maxLength: 1000, description: "Up to 1,000 bytes."}
           quantity: {type: integer, format: int64, minimum: 1, maximum: 9007199254740991, default: 1}
           unit_amount: {$ref: "#/components/schemas/AmountInput"}
+    NewTrade:
+      type: object
+      additionalProperties: false
+      required: [provider, reference]
+      properties:
+        provider: {type: string, description: One of the `providers` in the configuration file.}
+        reference: {$ref: "#/components/schemas/IdInput", description: "At Stripe, the id of the Checkout Session or PaymentIntent. At WeChat Pay and Alipay, the `out_trade_no`."}
+        expires_at: {$ref: "#/components/schemas/TimeInput", description: "The deadline that you gave the provider. Required for Alipay."}
+      examples:
+        - {provider: stripe, reference: cs_test_a1B2}
+    RefundPayment:
+      type: object
+      additionalProperties: false
+      properties:
+        note: {$ref: "#/components/schemas/Note"}
+      examples:
+        - {note: Paid twice}
     PatchOrder:
       type: object
       additionalProperties: false
@@ -494,15 +533,15 @@ components:
         close_reason: {type: [string, "null"], enum: [timeout, cancelled, null]}
         held:
           type: [object, "null"]
-          description: Set while the payment check keeps the order open past `closes_at`.
+          description: Set while the payment check or a trade keeps the order open past `closes_at`.
           additionalProperties: false
           required: [since, reason, next_check_at]
           properties:
             since: {$ref: "#/components/schemas/Time"}
             reason:
               type: string
-              enum: [wait, no_clear_answer, payment_flagged, part_paid]
-              description: The shop asked for time, gave no clear answer, or reported a payment that does not fit the order or is only a part.
+              enum: [wait, no_clear_answer, payment_flagged, part_paid, trade_open, provider_unclear]
+              description: The shop asked for time, gave no clear answer, or reported a payment that does not fit the order or is only a part. Or a trade can still be paid, or its provider gave no clear answer.
             next_check_at: {$ref: "#/components/schemas/Time"}
         version: {type: integer, format: int64, minimum: 1, description: Grows with every change.}
       examples:
@@ -537,7 +576,7 @@ components:
     Payment:
       type: object
       additionalProperties: false
-      required: [order_id, payment_id, provider, amount, currency, paid_at, received_at, outcome, resolution, flagged]
+      required: [order_id, payment_id, provider, amount, currency, paid_at, received_at, outcome, resolution, flagged, trade, refund]
       properties:
         order_id: {$ref: "#/components/schemas/Id"}
         payment_id: {$ref: "#/components/schemas/Id"}
@@ -546,9 +585,21 @@ components:
         currency: {$ref: "#/components/schemas/Currency"}
         paid_at: {$ref: "#/components/schemas/Time"}
         received_at: {$ref: "#/components/schemas/Time"}
-        outcome: {type: string, enum: [accepted, partial, late, duplicate, mismatch], description: What it did on arrival. This never changes.}
+        outcome: {type: string, enum: [accepted, partial, late, duplicate, mismatch, refunded], description: "What it did on arrival. This never changes. `refunded` is money that its provider had already returned, in whole or in part."}
         resolution: {type: [string, "null"], enum: [refunded, accepted, dismissed, null]}
         flagged: {type: boolean, description: "True while it waits for a resolution. A part is flagged only while its order is closed."}
+        trade: {type: [string, "null"], description: "The reference of the trade that it came through."}
+        refund:
+          type: [object, "null"]
+          description: Lapse's latest attempt to return it.
+          additionalProperties: false
+          required: [id, status, reason, requested_at, finished_at]
+          properties:
+            id: {type: string, description: "How the provider knows it: `metadata.lapse_refund`, `out_refund_no` or `out_request_no`."}
+            status: {type: string, enum: [pending, succeeded, failed]}
+            reason: {type: [string, "null"], description: Why it failed.}
+            requested_at: {$ref: "#/components/schemas/Time"}
+            finished_at: {$ref: "#/components/schemas/TimeOrNull"}
       examples:
         - order_id: A-1001
           payment_id: pay_81
@@ -560,9 +611,32 @@ components:
           outcome: late
           resolution: null
           flagged: true
+          trade: null
+          refund: null
+    Trade:
+      type: object
+      additionalProperties: false
+      required: [order_id, provider, reference, status, expires_at, created_at, payment_id, last_answer, last_answer_at]
+      properties:
+        order_id: {$ref: "#/components/schemas/Id"}
+        provider: {type: string}
+        reference: {$ref: "#/components/schemas/Id"}
+        status: {type: string, enum: [open, paid, closed]}
+        expires_at: {$ref: "#/components/schemas/TimeOrNull"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        payment_id: {type: [string, "null"]}
+        last_answer: {type: [string, "null"], description: "For people: what the provider last said, or why it said nothing."}
+        last_answer_at: {$ref: "#/components/schemas/TimeOrNull"}
+    TradePage:
+      type: object
+      additionalProperties: false
+      required: [data, next]
+      properties:
+        data: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Trade"}}
+        next: {$ref: "#/components/schemas/NextCursor"}
     EventType:
       type: string
-      enum: [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved]
+      enum: [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved, trade.closed, refund.requested, refund.failed]
     Event:
       type: object
       additionalProperties: false
@@ -571,7 +645,7 @@ components:
         id: {type: string, pattern: "^evt_"}
         type: {$ref: "#/components/schemas/EventType"}
         timestamp: {$ref: "#/components/schemas/Time"}
-        actor: {type: string, enum: [api, admin, buyer, checker, import]}
+        actor: {type: string, enum: [api, admin, buyer, checker, import, provider]}
         actor_name: {$ref: "#/components/schemas/ActorName"}
         data:
           type: object
@@ -582,7 +656,14 @@ components:
             previous_status: {$ref: "#/components/schemas/Status"}
             note: {$ref: "#/components/schemas/Note"}
             payment: {$ref: "#/components/schemas/Payment"}
-            check: {type: string, enum: [unpaid, paid, wait, unclear], description: The verdict of the payment check that led to this.}
+            check: {type: string, enum: [unpaid, paid, wait, unclear], description: "The verdict of the payment check that led to this. It is `paid` too if Lapse found the payment by asking its provider."}
+            trade:
+              type: object
+              additionalProperties: false
+              required: [provider, reference]
+              properties:
+                provider: {type: string}
+                reference: {$ref: "#/components/schemas/Id"}
             reminder:
               type: object
               additionalProperties: false
@@ -826,7 +907,7 @@ components:
     ServiceStatus:
       type: object
       additionalProperties: false
-      required: [pending, confirmed, overdue, held, flagged_payments, oldest_overdue_ms, backlog_remaining_ms, catch_up_until, payment_check, webhooks, paused, queue, closed_by, deliveries, endpoints, last_checker_run, last_sweep_run, server_time]
+      required: [pending, confirmed, overdue, held, flagged_payments, oldest_overdue_ms, backlog_remaining_ms, catch_up_until, payment_check, webhooks, paused, queue, closed_by, deliveries, endpoints, providers, last_checker_run, last_sweep_run, server_time]
       properties:
         pending: {$ref: "#/components/schemas/Count"}
         confirmed: {$ref: "#/components/schemas/Count", description: "Those of the pending that never time out."}
@@ -883,6 +964,23 @@ components:
               backlog: {$ref: "#/components/schemas/Count"}
               oldest_backlog_ms: {$ref: "#/components/schemas/Count"}
               failed: {$ref: "#/components/schemas/Count"}
+        providers:
+          type: array
+          description: The payment providers. All but `backlog` is this instance's, since it started.
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, type, backlog, state, last_success_at, last_error, last_error_at, calls, notices]
+            properties:
+              name: {type: string}
+              type: {type: [string, "null"]}
+              backlog: {$ref: "#/components/schemas/Count", description: "Trades whose call is due."}
+              state: {type: string, enum: [untried, ok, failing, rate_limited, wrong_credentials, not_configured], description: How the last call went.}
+              last_success_at: {$ref: "#/components/schemas/TimeOrNull"}
+              last_error: {type: [string, "null"]}
+              last_error_at: {$ref: "#/components/schemas/TimeOrNull"}
+              calls: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}, description: "By `ok`, `failing`, `rate_limited` and `wrong_credentials`."}
+              notices: {type: object, additionalProperties: {$ref: "#/components/schemas/Count"}, description: "By `applied`, `unknown_trade`, `ignored` and `refused`."}
         last_checker_run: {$ref: "#/components/schemas/TimeOrNull"}
         last_sweep_run: {$ref: "#/components/schemas/TimeOrNull"}
         server_time: {$ref: "#/components/schemas/Time"}
@@ -976,6 +1074,7 @@ components:
             - payment_not_found
             - delivery_not_found
             - endpoint_not_found
+            - provider_not_found
             - checkout_not_found
             - method_not_allowed
             - order_exists
@@ -990,6 +1089,11 @@ components:
             - payment_not_flagged
             - already_resolved
             - too_many_timers
+            - too_many_trades
+            - trade_taken
+            - refund_pending
+            - not_refundable
+            - too_many_requests
             - cursor_expired
             - body_too_large
             - invalid_request

@@ -12,7 +12,7 @@ info:
     for `{}`. Unknown fields, and unknown or repeated query parameters, are refused.
 
     **Errors** are RFC 9457 problems with a stable `code`. A 4xx changes nothing, except that
-    a flagged payment is stored. After a 503 the outcome is unknown, and the call is safe to repeat.
+    a flagged payment, or a trade for an order that has ended, is stored. After a 503 the outcome is unknown, and the call is safe to repeat.
 
     **Lists** return `data` and `next`. Pass `next` as `after` to continue.
 
@@ -28,6 +28,7 @@ security:
 tags:
   - {name: Orders, description: "Create, read and change orders."}
   - {name: Payments, description: "Report payments, and settle those that could not pay their order."}
+  - {name: Trades, description: "Ways to pay that you have opened at Stripe, WeChat Pay or Alipay. Lapse hears of their payments, and closes them."}
   - {name: Events, description: "Every change, once, in the order in which it was committed."}
   - {name: Timers, description: "Named follow-ups on an order, each of which becomes an event."}
   - {name: Checkout, description: "For the buyer's browser or app. The order's token stands in for a key, and `LAPSE_CORS_ORIGINS` says which sites may call."}

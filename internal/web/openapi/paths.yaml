@@ -36,7 +36,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
-        "409": {$ref: "#/components/responses/Conflict"}
+        "409": {$ref: "#/components/responses/TradeConflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
         "500": {$ref: "#/components/responses/Fault"}
@@ -349,11 +349,7 @@ paths:
   /v1/orders/{id}/payments/{payment_id}/resolve:
     parameters:
       - $ref: "#/components/parameters/OrderId"
-      - name: payment_id
-        in: path
-        required: true
-        description: The payment's id, percent-encoded.
-        schema: {$ref: "#/components/schemas/Id"}
+      - $ref: "#/components/parameters/PaymentId"
     post:
       operationId: resolvePayment
       tags: [Payments]
@@ -361,7 +357,8 @@ paths:
       description: |
         A resolution is written once: the same again is 200, and another is 409 `already_resolved`.
         `accepted` makes the order paid, or is 409 `already_paid`. A payment that counts towards its
-        order has nothing to resolve (409 `payment_not_flagged`). Lapse itself moves no money.
+        order has nothing to resolve (409 `payment_not_flagged`). This moves no money.
+        While a refund is pending, it is 409 `refund_pending`.
 
         Accepting a payment for a closed order also makes its unresolved parts count again. If an order
         with `part_payments` is then paid but short, further flagged payments can be accepted up to its amount.
@@ -385,6 +382,157 @@ paths:
         "422": {$ref: "#/components/responses/Invalid"}
         "500": {$ref: "#/components/responses/Fault"}
         "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/orders/{id}/payments/{payment_id}/refund:
+    parameters:
+      - $ref: "#/components/parameters/OrderId"
+      - $ref: "#/components/parameters/PaymentId"
+    post:
+      operationId: refundPayment
+      tags: [Payments]
+      summary: Return a flagged payment through its provider
+      description: |
+        The refund is made in the background. Success resolves the payment as `refunded`. A failure, even
+        a late one, leaves it flagged and writes `refund.failed`. A repeat starts nothing new unless the last
+        refund has failed. A payment that did not come through a trade is 409 `not_refundable`, and one
+        that counts towards its order is 409 `payment_not_flagged`.
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RefundPayment"}
+      responses:
+        "202":
+          description: The payment, with its `refund`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Payment"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/orders/{id}/trades:
+    parameters:
+      - $ref: "#/components/parameters/OrderId"
+    post:
+      operationId: addTrade
+      tags: [Trades]
+      summary: Register a trade that you have opened at a provider
+      description: |
+        Do this before the buyer sees the trade. An order can have 20. If the order is no longer pending, the
+        answer is 409 `order_closed` or `already_paid`; the trade is then stored, and closed at the provider.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewTrade"}
+      responses:
+        "200":
+          description: A repeat. The trade as it now is.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Trade"}
+        "201":
+          description: The new trade.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Trade"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/TradeConflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    get:
+      operationId: listTrades
+      tags: [Trades]
+      summary: An order's trades, oldest first
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/TradePage"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/orders/{id}/sync:
+    parameters:
+      - $ref: "#/components/parameters/OrderId"
+    post:
+      operationId: syncOrder
+      tags: [Trades]
+      summary: Ask the providers about an order's open trades now
+      description: This closes no trade. If a provider gives no clear answer and the order is not paid, it is 503 `payment_unconfirmed`.
+      responses:
+        "200":
+          description: The order, after any payment that was found.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Order"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/providers/{name}/notify:
+    parameters:
+      - name: name
+        in: path
+        required: true
+        description: One of the `providers` in the configuration file.
+        schema: {type: string}
+    post:
+      operationId: takeProviderNotice
+      tags: [Trades]
+      summary: The provider's own webhook
+      description: |
+        Give this address to the provider. Its signature stands in for a key. Both the notice and the
+        answer have the provider's own form. A notice about an unknown trade is taken, and counted.
+      security: []
+      responses:
+        "200":
+          description: The notice is stored.
+          content: &providerForms
+            application/json:
+              schema: {type: object}
+            text/plain:
+              schema: {type: string}
+        "400":
+          description: It is forged, for another merchant, or unreadable. Nothing has changed.
+          content: *providerForms
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404":
+          description: "`provider_not_found`."
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+        "413":
+          description: It is over 256 KiB.
+          content: *providerForms
+        "500":
+          description: A fault. The provider should send it again.
+          content: *providerForms
+        "503":
+          description: The database is away. The provider should send it again.
+          content: *providerForms
 
   /v1/orders/{id}/timers:
     parameters:
@@ -600,7 +748,7 @@ paths:
       tags: [Checkout]
       summary: The buyer gives up
       description: |
-        Asks the shop's payment check first, if there is one, and one call at a time for each order.
+        First closes the order's open trades, and asks the shop's payment check if there is one.
         Paid is 409; `wait` or no clear answer is 503 `payment_unconfirmed`. A closed order keeps
         its first reason.
       security: []
@@ -620,6 +768,47 @@ paths:
         "503": {$ref: "#/components/responses/CheckoutUnavailable"}
     options:
       operationId: preflightCheckoutCancel
+      tags: [Checkout]
+      summary: CORS preflight
+      security: []
+      responses:
+        "204": {$ref: "#/components/responses/Preflight"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+
+  /v1/checkout/{token}/sync:
+    parameters:
+      - $ref: "#/components/parameters/CheckoutToken"
+    post:
+      operationId: syncCheckout
+      tags: [Checkout]
+      summary: The buyer is back before the notice
+      description: |
+        Asks the providers about the order's open trades now, and closes none. An order allows one such call in 3 s.
+      security: []
+      responses:
+        "200":
+          description: The view, after any payment that was found.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Checkout"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/CheckoutNotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429":
+          description: "`too_many_requests`: wait for `Retry-After`."
+          headers:
+            Retry-After:
+              required: true
+              schema: {type: integer, minimum: 1}
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/CheckoutUnavailable"}
+    options:
+      operationId: preflightCheckoutSync
       tags: [Checkout]
       summary: CORS preflight
       security: []

@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"lapse/internal/testenv/fakepay"
+)
+
+// Trade is a trade, both as it is registered and as it is shown.
+type Trade struct {
+	Provider   string    `json:"provider"`
+	Reference  string    `json:"reference"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+	Status     string    `json:"status,omitempty"`
+	LastAnswer string    `json:"last_answer,omitempty"`
+}
+
+// ProviderStatus is how one payment provider stands.
+type ProviderStatus struct {
+	Name      string         `json:"name"`
+	State     string         `json:"state"`
+	Backlog   int            `json:"backlog"`
+	LastError string         `json:"last_error"`
+	Notices   map[string]int `json:"notices"`
+}
+
+// AddTrade registers a trade.
+func (c *Client) AddTrade(id string, trade Trade) Reply[Trade] {
+	return Call[Trade](c.t.Context(), c, http.MethodPost, orderPath(id)+"/trades", trade)
+}
+
+// Trades reads an order's trades.
+func (c *Client) Trades(id string) []Trade {
+	c.t.Helper()
+	return Call[Page[Trade]](c.t.Context(), c, http.MethodGet, orderPath(id)+"/trades", nil).Must(c.t).Data
+}
+
+// Sync has the providers asked about an order.
+func (c *Client) Sync(id string) Reply[Order] {
+	return Call[Order](c.t.Context(), c, http.MethodPost, orderPath(id)+"/sync", nil)
+}
+
+// Refund asks for a flagged payment to be returned.
+func (c *Client) Refund(id, paymentID string) Reply[Payment] {
+	return Call[Payment](c.t.Context(), c, http.MethodPost, orderPath(id)+"/payments/"+url.PathEscape(paymentID)+"/refund", nil)
+}
+
+// Notify posts a provider's notice, with no key. The status is zero if no answer came.
+func (c *Client) Notify(provider string, notice fakepay.Notice) (status int, answer string) {
+	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.URL+"/v1/providers/"+provider+"/notify", bytes.NewReader(notice.Body))
+	if err != nil {
+		return 0, err.Error()
+	}
+	request.Header = notice.Header.Clone()
+	response, err := c.http.Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body) // The transport has read it once already.
+	return response.StatusCode, string(body)
+}

@@ -1,0 +1,117 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"lapse/internal/input"
+	"lapse/internal/order"
+	"lapse/internal/payment"
+	"lapse/internal/payment/alipay"
+	"lapse/internal/payment/stripe"
+	"lapse/internal/payment/wechat"
+)
+
+var providerTypes = map[string]payment.Type{
+	"alipay": alipay.Type,
+	"stripe": stripe.Type,
+	"wechat": wechat.Type,
+}
+
+const defaultMargin = time.Minute
+
+var parseRefundable = listOf(input.OneOf(order.OutcomeLate, order.OutcomeDuplicate, order.OutcomeMismatch, order.OutcomePartial))
+
+func (s *Settings) addProvider(entry node) {
+	checkName(entry)
+	typeField := entry.child("type", entry.line, nil)
+	for _, field := range entry.entries() {
+		if field.name == "type" {
+			typeField = field
+		}
+	}
+	typeName := read(typeField.required(), input.OneOf(slices.Sorted(maps.Keys(providerTypes))...))
+	kind, known := providerTypes[typeName]
+	if !known {
+		return
+	}
+	names := []string{"type", "base_url", "rate_limit", "margin", "auto_refund"}
+	for _, name := range kind.Settings {
+		names = append(names, name, name+"_file")
+	}
+	fields := entry.fields(names...)
+	s.AddProvider(payment.Config{
+		Name: order.Provider(entry.name), Type: typeName, Open: kind.Read(providerSettings(fields)),
+		BaseURL:   read(fields["base_url"], parseBaseURL),
+		RateLimit: cmp.Or(int(read(fields["rate_limit"], input.Between(1, 1000))), kind.RateLimit),
+	}, order.ProviderRules{
+		Margin:     *cmp.Or(readOptional(fields["margin"], parseDelay), new(defaultMargin)),
+		AutoRefund: readList(fields["auto_refund"], parseRefundable),
+	})
+}
+
+// AddProvider makes a provider known to the server and to the rules.
+func (s *Settings) AddProvider(provider payment.Config, rules order.ProviderRules) {
+	if s.Rules.Providers == nil {
+		s.Rules.Providers = map[order.Provider]order.ProviderRules{}
+	}
+	s.Providers, s.Rules.Providers[provider.Name] = append(s.Providers, provider), rules
+}
+
+// providerChanges is [Settings.NeedsRestart] for the providers.
+func (s Settings) providerChanges(running Settings) (changes []string) {
+	for _, is := range s.Providers {
+		was, found := running.Provider(is.Name)
+		newRules, oldRules := s.Rules.Providers[is.Name], running.Rules.Providers[is.Name]
+		if !found {
+			changes = append(changes, "the provider "+string(is.Name)+" is new")
+		} else if was.Type != is.Type || was.RateLimit != is.RateLimit || oldRules.Margin != newRules.Margin || !slices.Equal(oldRules.AutoRefund, newRules.AutoRefund) {
+			changes = append(changes, "the provider "+string(is.Name)+" has another type, rate_limit, margin or auto_refund")
+		}
+	}
+	for _, was := range running.Providers {
+		if _, found := s.Provider(was.Name); !found {
+			changes = append(changes, "the provider "+string(was.Name)+" is gone")
+		}
+	}
+	return changes
+}
+
+// Provider finds one by its name.
+func (s Settings) Provider(name order.Provider) (payment.Config, bool) {
+	if i := slices.IndexFunc(s.Providers, func(p payment.Config) bool { return p.Name == name }); i >= 0 {
+		return s.Providers[i], true
+	}
+	return payment.Config{}, false
+}
+
+func parseBaseURL(text string) (*url.URL, error) {
+	base, err := url.Parse(strings.TrimSuffix(text, "/"))
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.String() != base.Scheme+"://"+base.Host {
+		return nil, errors.New("must be just a scheme and a host, such as https://sandbox.example")
+	}
+	return base, nil
+}
+
+// providerSettings implements [payment.Settings].
+type providerSettings map[string]node
+
+func (fields providerSettings) Read(name string, use func(string) error) {
+	readSecretField(fields, name, read, func(text string) (string, error) {
+		if text == "" {
+			return "", errors.New("is empty")
+		}
+		return text, use(text)
+	})
+}
+
+func (fields providerSettings) ReadEach(name string, use func(string) error) {
+	if len(readSecretField(fields, name, readList, listOf(func(text string) (string, error) { return text, use(text) }))) == 0 {
+		fields[name].fail("is empty")
+	}
+}

@@ -1,0 +1,165 @@
+// Package alipay speaks Alipay's gateway protocol, with RSA2 in public-key mode.
+package alipay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	sdk "github.com/smartwalle/alipay/v3"
+
+	"lapse/internal/order"
+	"lapse/internal/payment"
+)
+
+// Type has a cautious rate, as Alipay publishes no limit.
+var Type = payment.Type{Settings: []string{"app_id", "seller_id", "private_key", "public_key"}, RateLimit: 50, Read: read}
+
+const gatewayURL = "https://openapi.alipay.com/gateway.do"
+
+// beijing is the zone of every time in the protocol.
+var beijing = time.FixedZone("UTC+8", 8*60*60)
+
+type provider struct {
+	client          *sdk.Client
+	appID, sellerID string
+}
+
+func read(settings payment.Settings) payment.Opener {
+	var p provider
+	var privateKey *rsa.PrivateKey
+	var publicKey *rsa.PublicKey
+	settings.Read("app_id", payment.Into(&p.appID))
+	settings.Read("seller_id", payment.Into(&p.sellerID))
+	settings.Read("private_key", payment.PrivateKeyInto(&privateKey))
+	settings.Read("public_key", func(text string) error {
+		return errors.Join(payment.PublicKeyInto(&publicKey)(text), payment.CheckKeyPair(privateKey, publicKey))
+	})
+	return func(client *http.Client) (_ payment.Provider, err error) {
+		opened := p
+		// The SDK's sandbox mode differs only in that it never downloads a certificate which a notice names.
+		opened.client, err = sdk.New(p.appID, base64.StdEncoding.EncodeToString(x509.MarshalPKCS1PrivateKey(privateKey)), false,
+			sdk.WithSandboxGateway(gatewayURL), sdk.WithHTTPClient(client), sdk.WithTimeLocation(beijing))
+		if err != nil {
+			return nil, err
+		}
+		der, err := x509.MarshalPKIXPublicKey(publicKey)
+		return &opened, cmp.Or(err, opened.client.LoadAliPayPublicKey(base64.StdEncoding.EncodeToString(der)))
+	}
+}
+
+var referencePattern = regexp.MustCompile(`^\w{1,64}$`)
+
+func (p *provider) CheckTrade(trade order.NewTrade) (field, fault string) {
+	switch {
+	case !referencePattern.MatchString(trade.Reference):
+		return "reference", "must be the out_trade_no: up to 64 letters, digits or underscores, with no hyphen"
+	case trade.ExpiresAt == 0:
+		return "expires_at", "is required for Alipay; send the time_expire that you gave it"
+	}
+	return "", ""
+}
+
+const tradeNotExist = "ACQ.TRADE_NOT_EXIST"
+
+func (p *provider) Query(ctx context.Context, reference string) (order.TradeReport, error) {
+	answer, err := p.client.TradeQuery(ctx, sdk.TradeQuery{OutTradeNo: reference})
+	switch {
+	case err != nil || answer == nil:
+		return order.TradeReport{}, explain(err)
+	case answer.SubCode == tradeNotExist: // It appears only when the buyer scans or logs in.
+		return order.TradeReport{State: order.StateMissing, Said: tradeNotExist}, nil
+	case answer.Code != sdk.CodeSuccess:
+		return order.TradeReport{}, explain(&answer.Error)
+	case answer.OutTradeNo != reference:
+		return order.TradeReport{}, errors.New("the answer is about another trade")
+	}
+	return trade{answer.TradeStatus, answer.TradeNo, answer.TotalAmount, answer.TransCurrency, answer.SendPayDate}.report()
+}
+
+func (p *provider) Close(ctx context.Context, reference string) error {
+	// Never alipay.trade.cancel, which refunds a trade that is paid.
+	answer, err := p.client.TradeClose(ctx, sdk.TradeClose{OutTradeNo: reference})
+	switch {
+	case err != nil || answer == nil:
+		return explain(err)
+	case answer.Code != sdk.CodeSuccess:
+		return explain(&answer.Error)
+	}
+	return nil
+}
+
+// trade is what an answer and a notice both say.
+type trade struct {
+	status                      sdk.TradeStatus
+	id, total, currency, paidAt string
+}
+
+func (t trade) report() (report order.TradeReport, err error) {
+	report.Said = string(t.status)
+	switch {
+	case t.status == sdk.TradeStatusWaitBuyerPay:
+		report.State = order.StatePayable
+	case t.status == sdk.TradeStatusSuccess, t.status == sdk.TradeStatusFinished:
+		report.State = order.StatePaid
+	case t.status == sdk.TradeStatusClosed && t.paidAt != "": // A full refund closes a trade too.
+		report.State = order.StateRefunded
+	case t.status == sdk.TradeStatusClosed:
+		report.State = order.StateClosed
+	default:
+		return report, fmt.Errorf("the trade has the unknown status %q", t.status)
+	}
+	if report.State == order.StatePayable || report.State == order.StateClosed {
+		return report, nil
+	}
+	// The total is what the order costs. What the buyer gave is less by any coupons.
+	fen, err := parseYuan(t.total)
+	report.Payment = order.Pay{PaymentID: t.id, Amount: &fen, Currency: cmp.Or(t.currency, "CNY")}
+	if paidAt, err := time.ParseInLocation(time.DateTime, t.paidAt, beijing); err == nil {
+		report.Payment.PaidAt = order.TimeOf(paidAt)
+	}
+	return report, err
+}
+
+var yuanPattern = regexp.MustCompile(`^(\d{1,12})(?:\.(\d{1,2}))?$`)
+
+// parseYuan gives fen. It uses no float, which would read 0.29 as 28.
+func parseYuan(text string) (int64, error) {
+	parts := yuanPattern.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, fmt.Errorf("the amount %.20q is not yuan and fen", text)
+	}
+	return strconv.ParseInt(parts[1]+(parts[2] + "00")[:2], 10, 64)
+}
+
+// credentialCodes say that the app, its key or its permissions are wrong.
+var credentialCodes = []sdk.Code{sdk.CodeInvalidAuthToken, sdk.CodeMissingParam, sdk.CodeInvalidParam, sdk.CodeInsufficientConditions, sdk.CodePermissionDenied}
+
+// explain leaves out Alipay's message about a signature, which repeats the whole request.
+func explain(err error) error {
+	failure, answered := errors.AsType[*sdk.Error](err)
+	switch {
+	case err == nil, answered && failure == nil:
+		return errors.New("the answer is empty")
+	case errors.Is(err, rsa.ErrVerification):
+		return fmt.Errorf("%w: the answer's signature does not fit public_key", payment.ErrCredentials)
+	case !answered:
+		return err
+	case slices.Contains(credentialCodes, failure.Code):
+		return fmt.Errorf("%w: %s %s", payment.ErrCredentials, failure.Code, failure.SubCode)
+	case failure.Code == sdk.CodeCallLimited:
+		return fmt.Errorf("%w: %s %s", payment.ErrRateLimited, failure.Code, failure.SubCode)
+	case failure.Code == sdk.CodeSuccess:
+		return errors.New("the answer is not signed")
+	}
+	return fmt.Errorf("%s %s: %s", failure.Code, failure.SubCode, failure.SubMsg)
+}

@@ -1,0 +1,191 @@
+package payment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"lapse/internal/input"
+	"lapse/internal/notify/webhook"
+	"lapse/internal/order"
+)
+
+// Config is one configured provider.
+type Config struct {
+	Name order.Provider
+	Type string
+	// RateLimit is the most calls a second.
+	RateLimit int
+	// BaseURL replaces the provider's scheme and host, unless it is nil.
+	BaseURL *url.URL
+	Open    Opener
+}
+
+// Gateway is a [Provider] in use. It paces the calls, puts them in their safe sequences, and keeps track of
+// their health. Its calls never fail: whatever goes wrong is an unclear report, with its cause.
+type Gateway struct {
+	Name      order.Provider
+	Type      string
+	RateLimit int
+
+	provider  atomic.Pointer[Provider]
+	transport *transport
+	health    health
+}
+
+// NewGateway makes no call.
+func NewGateway(config Config, log *slog.Logger) (*Gateway, error) {
+	g := &Gateway{Name: config.Name, Type: config.Type, RateLimit: config.RateLimit, transport: newTransport(config.RateLimit)}
+	g.health.start(log.With("provider", string(config.Name)))
+	return g, g.Reconnect(config)
+}
+
+// Reconnect takes over new credentials and a new base URL.
+func (g *Gateway) Reconnect(config Config) error {
+	provider, err := config.Open(&http.Client{
+		Transport: g.transport,
+		// A redirect could carry the credentials to someone they were not meant for.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
+	if err != nil {
+		return fmt.Errorf("cannot use the provider %s: %w", g.Name, err)
+	}
+	g.transport.baseURL.Store(config.BaseURL)
+	g.provider.Store(&provider)
+	return nil
+}
+
+// Provider is for what makes no call.
+func (g *Gateway) Provider() Provider { return *g.provider.Load() }
+
+// Query asks how a trade stands, and changes nothing.
+func (g *Gateway) Query(ctx context.Context, reference string) order.TradeReport {
+	report, err := g.Provider().Query(ctx, reference)
+	if err == nil {
+		err = CheckReport(report)
+	}
+	if err = g.observe(err); err != nil {
+		return order.TradeReport{State: order.StateUnclear, Said: brief(err.Error())}
+	}
+	report.Said = brief(report.Said)
+	return report
+}
+
+// FindTrade is [TradeFinder.FindTrade]. It is also empty if the provider cannot say.
+func (g *Gateway) FindTrade(ctx context.Context, paymentID string) (reference string) {
+	if finder, ok := g.Provider().(TradeFinder); ok {
+		found, err := finder.FindTrade(ctx, paymentID)
+		if g.observe(err) == nil {
+			return found
+		}
+	}
+	return ""
+}
+
+// Close makes a trade unpayable, unless it turns out to be paid or to be in the middle of that.
+// It goes by the trade's state, and never by the text of an error.
+func (g *Gateway) Close(ctx context.Context, reference string) order.TradeReport {
+	if report := g.Query(ctx, reference); report.State != order.StatePayable {
+		return report
+	}
+	refusal := g.Provider().Close(ctx, reference)
+	if refusal == nil {
+		_ = g.observe(nil)
+		return order.TradeReport{State: order.StateClosed, Said: "closed at Lapse's request"}
+	}
+	g.slowDownIfAsked(refusal)
+	report := g.Query(ctx, reference)
+	if report.State == order.StatePayable { // Only now is it known to be a failure.
+		return order.TradeReport{State: order.StateUnclear, Said: brief("cannot close it: " + g.observe(refusal).Error())}
+	}
+	return report
+}
+
+// Refund always looks first, because an earlier call may have got through, and its idempotency key may have expired.
+// With lookOnly, that is all it does.
+func (g *Gateway) Refund(ctx context.Context, refund Refund, lookOnly bool) order.RefundReport {
+	call := func(method func(context.Context, Refund) (order.RefundReport, error)) order.RefundReport {
+		report, err := method(ctx, refund)
+		if err = g.observe(err); err != nil {
+			report = order.RefundReport{State: order.RefundUnclear, Said: err.Error()}
+		}
+		report.Said = brief(report.Said)
+		return report
+	}
+	provider := g.Provider()
+	if found := call(provider.FindRefund); found.State != order.RefundMissing || lookOnly {
+		return found
+	}
+	made := call(provider.Refund)
+	if made.State == order.RefundRefused {
+		if found := call(provider.FindRefund); found.State != order.RefundMissing {
+			return found
+		}
+	}
+	return made
+}
+
+// observe records how a call went, and words its error for people.
+func (g *Gateway) observe(err error) error {
+	g.slowDownIfAsked(err)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err // The wrapper names the provider's own host, even under a base URL.
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer in time: %w", err)
+	}
+	g.health.record(err)
+	return err
+}
+
+func (g *Gateway) slowDownIfAsked(err error) {
+	if _, isOwn := errors.AsType[*url.Error](err); errors.Is(err, ErrRateLimited) && !isOwn {
+		g.transport.keepQuiet(0)
+	}
+}
+
+// CheckReport refuses money that Lapse could not store as it is.
+func CheckReport(report order.TradeReport) error {
+	if report.State != order.StatePaid && report.State != order.StateRefunded {
+		return nil
+	}
+	p := report.Payment
+	if _, err := input.ParseID(p.PaymentID); err != nil {
+		return fmt.Errorf("the payment's id %w", err)
+	}
+	if code, err := input.ParseCurrency(p.Currency); err != nil || code != p.Currency || p.Amount == nil || *p.Amount < 0 || *p.Amount > input.MaxAmount {
+		return errors.New("the payment has no usable amount and currency")
+	}
+	return nil
+}
+
+// brief makes a provider's text fit to store and to log.
+func brief(text string) string { return fmt.Sprintf("%.300s", webhook.OneLine(text)) }
+
+// Gateways is all the configured providers.
+type Gateways map[order.Provider]*Gateway
+
+// Sorted lists them by name.
+func (gs Gateways) Sorted() []*Gateway {
+	return slices.SortedFunc(maps.Values(gs), func(a, b *Gateway) int { return strings.Compare(string(a.Name), string(b.Name)) })
+}
+
+// CheckTrade is an [input.TradeCheck].
+func (gs Gateways) CheckTrade(trade order.NewTrade) (field, fault string) {
+	if g := gs[trade.Provider]; g != nil {
+		return g.Provider().CheckTrade(trade)
+	}
+	names := []string{}
+	for _, g := range gs.Sorted() {
+		names = append(names, string(g.Name))
+	}
+	return "provider", "is unknown; the configuration file has " + cmp.Or(strings.Join(names, ", "), "no providers")
+}

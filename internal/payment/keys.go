@@ -1,0 +1,52 @@
+package payment
+
+import (
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"strings"
+)
+
+// derOf takes PEM, or the bare base64 that Alipay's key tool writes.
+func derOf(text string) []byte {
+	if block, _ := pem.Decode([]byte(text)); block != nil {
+		return block.Bytes
+	}
+	der, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
+	return der
+}
+
+// PrivateKeyInto is the use of a setting that is an RSA private key.
+func PrivateKeyInto(target **rsa.PrivateKey) func(string) error {
+	return func(text string) error {
+		key, _ := x509.ParsePKCS8PrivateKey(derOf(text))
+		if *target, _ = key.(*rsa.PrivateKey); *target == nil {
+			*target, _ = x509.ParsePKCS1PrivateKey(derOf(text))
+		}
+		if *target == nil {
+			return errors.New("must be an RSA private key without a password, in PEM or base64")
+		}
+		return nil
+	}
+}
+
+// PublicKeyInto is the use of a setting that is the provider's RSA public key.
+func PublicKeyInto(target **rsa.PublicKey) func(string) error {
+	return func(text string) error {
+		key, _ := x509.ParsePKIXPublicKey(derOf(text))
+		if *target, _ = key.(*rsa.PublicKey); *target == nil {
+			return errors.New("must be an RSA public key, in PEM or base64; certificates are not supported")
+		}
+		return nil
+	}
+}
+
+// CheckKeyPair refuses a common slip: the merchant's own public key in place of the provider's.
+func CheckKeyPair(own *rsa.PrivateKey, providers *rsa.PublicKey) error {
+	if own != nil && providers != nil && own.PublicKey.Equal(providers) {
+		return errors.New("is your own public key; use the provider's")
+	}
+	return nil
+}

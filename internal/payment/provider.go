@@ -1,0 +1,103 @@
+// Package payment asks about money. Each payment provider is a package below this one that implements
+// [Provider], and a [Gateway] makes its calls safe. Package shop, beside them, asks the shop's own check.
+package payment
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"lapse/internal/order"
+)
+
+// Provider speaks one provider's protocol for one merchant. It only translates: it does not retry, wait or decide.
+// An error means that the outcome is unknown.
+type Provider interface {
+	// CheckTrade names the field of a trade that the provider would not take, if any, and says why.
+	CheckTrade(trade order.NewTrade) (field, fault string)
+	Query(ctx context.Context, reference string) (order.TradeReport, error)
+	// Close returns nil only if the provider has confirmed that the trade can no longer be paid.
+	Close(ctx context.Context, reference string) error
+	// Refund asks for the whole payment back, under the refund's id.
+	Refund(ctx context.Context, refund Refund) (order.RefundReport, error)
+	// FindRefund looks for the refund with that id.
+	FindRefund(ctx context.Context, refund Refund) (order.RefundReport, error)
+	// ReadNotice fails unless the notice is signed by the provider and is for this merchant.
+	ReadNotice(header http.Header, body []byte) (Notice, error)
+	// Answer is the reply that the provider expects, to a notice that was taken or not.
+	Answer(taken bool, cause string) Reply
+}
+
+// TradeFinder is a [Provider] whose notices about a refund name only the payment, and not its trade.
+type TradeFinder interface {
+	// FindTrade returns the reference of the trade that took a payment. It is empty if there is none.
+	FindTrade(ctx context.Context, paymentID string) (reference string, err error)
+}
+
+// Refund is one attempt to return a payment.
+type Refund struct {
+	ID                   string
+	Reference, PaymentID string
+	Amount               int64
+	Currency             string
+	// Tries counts this call and those before it, whose outcome was not final.
+	Tries int
+}
+
+// Notice is a provider's webhook. One without a Reference is about nothing that Lapse follows.
+type Notice struct {
+	Reference string
+	// PaymentID, if set, finds the trade when it was registered under another reference.
+	PaymentID string
+	// Report has no State if the notice says nothing about the trade.
+	Report order.TradeReport
+	// AboutRefund is true if a refund of the trade may have changed.
+	AboutRefund bool
+}
+
+// Reply answers a notice. Its status is Lapse's to choose.
+type Reply struct{ ContentType, Body string }
+
+var (
+	// ErrCredentials wraps an error that only another key or other permissions can cure.
+	ErrCredentials = errors.New("the credentials are wrong")
+	// ErrRateLimited wraps a provider's request to slow down.
+	ErrRateLimited = errors.New("the provider asks for fewer calls")
+)
+
+// Type is a kind of provider, as the configuration file names it.
+type Type struct {
+	// Settings names its own fields in that file.
+	Settings []string
+	// RateLimit is the default for calls a second, and is well under the provider's own limit.
+	RateLimit int
+	// Read checks the settings. The opener is used only if none of them was bad.
+	Read func(Settings) Opener
+}
+
+// Opener makes a provider that sends every call through client.
+type Opener func(client *http.Client) (Provider, error)
+
+// Settings is one provider's entry in the configuration file. Every field is required,
+// and may come from a file. An error from use must not quote the text.
+type Settings interface {
+	Read(name string, use func(text string) error)
+	// ReadEach takes one value or a list.
+	ReadEach(name string, use func(text string) error)
+}
+
+// Into is the use of a setting that is plain text.
+func Into(target *string) func(string) error {
+	return func(text string) error {
+		*target = text
+		return nil
+	}
+}
+
+// Onto is the use of a setting that is a list of texts.
+func Onto(list *[]string) func(string) error {
+	return func(text string) error {
+		*list = append(*list, text)
+		return nil
+	}
+}

@@ -1,0 +1,85 @@
+package stripe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	sdk "github.com/stripe/stripe-go/v85"
+
+	"lapse/internal/order"
+	"lapse/internal/payment"
+)
+
+const (
+	// refundTag is the metadata by which a refund is found again. An idempotency key lasts only a day.
+	refundTag = "lapse_refund"
+	// triesPerKey bounds the use of one idempotency key, under which Stripe replays even a 500.
+	triesPerKey = 3
+)
+
+func (p *provider) Refund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
+	intent, err := p.intentOf(ctx, refund)
+	if err != nil || intent == "" {
+		return order.RefundReport{State: order.RefundRefused, Said: "the session has no PaymentIntent to refund"}, err
+	}
+	amount, _ := convert(refund.Amount, isoUnit[refund.Currency], stripeUnit[refund.Currency])
+	params := &sdk.RefundCreateParams{PaymentIntent: &intent, Amount: &amount, Metadata: map[string]string{refundTag: refund.ID}}
+	params.SetIdempotencyKey(fmt.Sprint(refund.ID, "_", (refund.Tries-1)/triesPerKey))
+	made, err := p.client.V1Refunds.Create(ctx, params)
+	failure, answered := errors.AsType[*sdk.Error](err)
+	switch {
+	case err == nil:
+		return refundReport(made)
+	case answered && failure.Type != sdk.ErrorTypeIdempotency && (failure.HTTPStatusCode == http.StatusBadRequest || failure.HTTPStatusCode == http.StatusPaymentRequired):
+		return order.RefundReport{State: order.RefundRefused, Said: p.explain(err).Error()}, nil
+	default:
+		return order.RefundReport{}, p.explain(err)
+	}
+}
+
+func (p *provider) FindRefund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
+	missing := order.RefundReport{State: order.RefundMissing, Said: "no such refund"}
+	intent, err := p.intentOf(ctx, refund)
+	if err != nil || intent == "" {
+		return missing, err
+	}
+	for found, err := range p.client.V1Refunds.List(ctx, &sdk.RefundListParams{PaymentIntent: &intent}).All(ctx) {
+		if err != nil {
+			return order.RefundReport{}, p.explain(err)
+		}
+		if found.Metadata[refundTag] == refund.ID {
+			return refundReport(found)
+		}
+	}
+	return missing, nil
+}
+
+// intentOf asks only if the payment goes by its session's id. It is empty if there is none.
+func (p *provider) intentOf(ctx context.Context, refund payment.Refund) (string, error) {
+	if !isSession(refund.PaymentID) {
+		return refund.PaymentID, nil
+	}
+	session, err := p.client.V1CheckoutSessions.Retrieve(ctx, refund.PaymentID, nil)
+	if err != nil || session.PaymentIntent == nil {
+		return "", p.explain(err)
+	}
+	return session.PaymentIntent.ID, nil
+}
+
+func refundReport(refund *sdk.Refund) (order.RefundReport, error) {
+	report := order.RefundReport{Said: strings.TrimSpace(fmt.Sprint("refund ", refund.Status, " ", refund.FailureReason, refund.PendingReason))}
+	switch refund.Status {
+	case sdk.RefundStatusSucceeded:
+		report.State = order.RefundDone
+	case sdk.RefundStatusPending, sdk.RefundStatusRequiresAction:
+		report.State = order.RefundUnderWay
+	case sdk.RefundStatusFailed, sdk.RefundStatusCanceled:
+		report.State = order.RefundUndone
+	default:
+		return report, fmt.Errorf("the refund has the unknown status %q", refund.Status)
+	}
+	return report, nil
+}

@@ -1,0 +1,127 @@
+// Package stripe speaks to Stripe about Checkout Sessions and PaymentIntents.
+package stripe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	sdk "github.com/stripe/stripe-go/v85"
+
+	"lapse/internal/order"
+	"lapse/internal/payment"
+)
+
+// Type keeps under Stripe's 25 calls a second for one endpoint, and for a whole sandbox.
+var Type = payment.Type{Settings: []string{"api_key", "webhook_secrets"}, RateLimit: 20, Read: read}
+
+type provider struct {
+	client         *sdk.Client
+	apiKey         string
+	webhookSecrets []string
+}
+
+func read(settings payment.Settings) payment.Opener {
+	var p provider
+	settings.Read("api_key", func(key string) error {
+		if p.apiKey = key; strings.HasPrefix(key, "pk_") || strings.HasPrefix(key, "whsec_") {
+			return errors.New("must be a restricted or secret key, which starts with rk_ or sk_")
+		}
+		return nil
+	})
+	settings.ReadEach("webhook_secrets", payment.Onto(&p.webhookSecrets))
+	return func(client *http.Client) (payment.Provider, error) {
+		opened := p
+		opened.client = sdk.NewClient(p.apiKey, sdk.WithBackends(sdk.NewBackendsWithConfig(&sdk.BackendConfig{
+			HTTPClient: client, MaxNetworkRetries: new(int64(0)), EnableTelemetry: new(false), LeveledLogger: &sdk.LeveledLogger{Level: sdk.LevelNull},
+		})))
+		return &opened, nil
+	}
+}
+
+var referencePattern = regexp.MustCompile(`^(cs|pi)_\w+$`)
+
+func isSession(reference string) bool { return strings.HasPrefix(reference, "cs_") }
+
+func (p *provider) CheckTrade(trade order.NewTrade) (field, fault string) {
+	switch {
+	case strings.Contains(trade.Reference, "_secret_"):
+		return "reference", "is a client secret; send the object's id"
+	case !referencePattern.MatchString(trade.Reference):
+		return "reference", "must be the id of a Checkout Session (cs_…) or of a PaymentIntent (pi_…)"
+	}
+	return "", ""
+}
+
+func (p *provider) Query(ctx context.Context, reference string) (order.TradeReport, error) {
+	// Only the charge shows a refund.
+	if isSession(reference) {
+		session, err := p.client.V1CheckoutSessions.Retrieve(ctx, reference, &sdk.CheckoutSessionRetrieveParams{Expand: []*string{new("payment_intent.latest_charge")}})
+		if err != nil {
+			return order.TradeReport{}, p.explain(err)
+		}
+		return sessionReport(session)
+	}
+	intent, err := p.client.V1PaymentIntents.Retrieve(ctx, reference, &sdk.PaymentIntentRetrieveParams{Expand: []*string{new("latest_charge")}})
+	if err != nil {
+		return order.TradeReport{}, p.explain(err)
+	}
+	return intentReport(intent)
+}
+
+func (p *provider) Close(ctx context.Context, reference string) error {
+	if isSession(reference) {
+		return p.expire(ctx, reference)
+	}
+	intent, err := p.client.V1PaymentIntents.Cancel(ctx, reference, &sdk.PaymentIntentCancelParams{CancellationReason: new("abandoned")})
+	if failure, ok := errors.AsType[*sdk.Error](err); ok && failure.HTTPStatusCode == http.StatusBadRequest && failure.Code != sdk.ErrorCodePaymentIntentUnexpectedState {
+		// An intent that Checkout has made ends only with its session.
+		if session, _ := p.FindTrade(ctx, reference); session != "" {
+			return p.expire(ctx, session)
+		}
+	}
+	if err == nil && intent.Status != sdk.PaymentIntentStatusCanceled {
+		return fmt.Errorf("it is %s after the cancel", intent.Status)
+	}
+	return p.explain(err)
+}
+
+// FindTrade finds the Checkout Session that made an intent.
+func (p *provider) FindTrade(ctx context.Context, intent string) (string, error) {
+	sessions := p.client.V1CheckoutSessions.List(ctx, &sdk.CheckoutSessionListParams{PaymentIntent: &intent})
+	if len(sessions.Data()) == 0 {
+		return "", p.explain(sessions.Err())
+	}
+	return sessions.Data()[0].ID, nil
+}
+
+func (p *provider) expire(ctx context.Context, id string) error {
+	session, err := p.client.V1CheckoutSessions.Expire(ctx, id, nil)
+	if err == nil && session.Status != sdk.CheckoutSessionStatusExpired {
+		return fmt.Errorf("it is %s after the expiry", session.Status)
+	}
+	return p.explain(err)
+}
+
+// quotedKey matches the part of a key that Stripe repeats in its messages.
+var quotedKey = regexp.MustCompile(`\b[sr]k_\S*`)
+
+func (p *provider) explain(err error) error {
+	failure, ok := errors.AsType[*sdk.Error](err)
+	if !ok {
+		return err
+	}
+	message := quotedKey.ReplaceAllString(strings.ReplaceAll(failure.Msg, p.apiKey, "sk_"), "…")
+	switch err = fmt.Errorf("HTTP %d %s: %s", failure.HTTPStatusCode, failure.Code, message); failure.HTTPStatusCode {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Errorf("%w: %w", payment.ErrCredentials, err)
+	case http.StatusTooManyRequests:
+		return fmt.Errorf("%w: %w", payment.ErrRateLimited, err)
+	case http.StatusNotFound:
+		return fmt.Errorf("the id is wrong, or the key is another account's or mode's: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package payment
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	maxReplyBytes = 1 << 20
+	// paceShare leaves room for calls that the network bunches up, so that no second has more than the limit.
+	paceShare = 0.95
+	// A provider that asks for fewer calls gets none for as long as it says, within these bounds.
+	minQuiet, maxQuiet = time.Second, time.Minute
+)
+
+// transport is under every call of a provider's SDK. So the rate limit counts all of
+// them, and a base URL holds for an SDK that would ignore it.
+type transport struct {
+	next       http.RoundTripper
+	baseURL    atomic.Pointer[url.URL] // nil for the provider's own
+	pace       *rate.Limiter
+	quietUntil atomic.Pointer[time.Time]
+}
+
+func newTransport(callsPerSecond int) *transport {
+	next := http.DefaultTransport.(*http.Transport).Clone()
+	next.MaxIdleConnsPerHost, next.MaxIdleConns = 2*callsPerSecond, 0
+	t := &transport{next: next, pace: rate.NewLimiter(rate.Limit(paceShare*float64(callsPerSecond)), 1)}
+	t.quietUntil.Store(new(time.Time))
+	return t
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := t.awaitTurn(request.Context()); err != nil {
+		return nil, err
+	}
+	if base := t.baseURL.Load(); base != nil {
+		request = request.Clone(request.Context())
+		request.URL.Scheme, request.URL.Host, request.Host = base.Scheme, base.Host, ""
+	}
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		t.keepQuiet(time.Duration(min(seconds, int(maxQuiet.Seconds()))) * time.Second)
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
+	return response, nil
+}
+
+func (t *transport) keepQuiet(length time.Duration) {
+	if until := time.Now().Add(max(length, minQuiet)); until.After(*t.quietUntil.Load()) {
+		t.quietUntil.Store(&until)
+	}
+}
+
+// awaitTurn gives up at once if the turn would come too late for ctx.
+func (t *transport) awaitTurn(ctx context.Context) error {
+	for {
+		until := *t.quietUntil.Load()
+		if deadline, limited := ctx.Deadline(); limited && deadline.Before(until) {
+			return fmt.Errorf("%w, for %s more", ErrRateLimited, time.Until(until).Round(time.Second))
+		}
+		time.Sleep(time.Until(until))
+		if err := t.pace.Wait(ctx); err != nil {
+			return fmt.Errorf("no turn within the rate_limit: %w", context.DeadlineExceeded)
+		}
+		if !time.Now().Before(*t.quietUntil.Load()) {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package wechat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wechatpay-apiv3/wechatpay-go/core"
+	"github.com/wechatpay-apiv3/wechatpay-go/services/refunddomestic"
+
+	"lapse/internal/order"
+	"lapse/internal/payment"
+)
+
+// refusals are the codes that a repeat of the same request would get again.
+var refusals = []string{"NOT_ENOUGH", "USER_ACCOUNT_ABNORMAL", "INVALID_REQUEST", "NO_AUTH", "PARAM_ERROR", "RESOURCE_NOT_EXISTS"}
+
+func (p *provider) refunds() *refunddomestic.RefundsApiService {
+	return &refunddomestic.RefundsApiService{Client: p.client}
+}
+
+func (p *provider) Refund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
+	made, result, err := p.refunds().Create(ctx, refunddomestic.CreateRequest{
+		OutTradeNo: &refund.Reference, OutRefundNo: &refund.ID,
+		Amount: &refunddomestic.AmountReq{Refund: &refund.Amount, Total: &refund.Amount, Currency: &refund.Currency},
+	})
+	if failure, answered := errors.AsType[*core.APIError](err); answered && slices.Contains(refusals, failure.Code) {
+		return order.RefundReport{State: order.RefundRefused, Said: failure.Code + ": " + failure.Message}, nil
+	}
+	return refundReport(made, result, err)
+}
+
+func (p *provider) FindRefund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
+	found, result, err := p.refunds().QueryByOutRefundNo(ctx, refunddomestic.QueryByOutRefundNoRequest{OutRefundNo: &refund.ID})
+	if core.IsAPIError(err, "RESOURCE_NOT_EXISTS") {
+		return order.RefundReport{State: order.RefundMissing, Said: "RESOURCE_NOT_EXISTS"}, nil
+	}
+	return refundReport(found, result, err)
+}
+
+func refundReport(refund *refunddomestic.Refund, result *core.APIResult, err error) (order.RefundReport, error) {
+	if err != nil {
+		return order.RefundReport{}, explain(result, err)
+	}
+	switch status := value(refund.Status); status {
+	case refunddomestic.STATUS_SUCCESS:
+		return order.RefundReport{State: order.RefundDone, Said: "refund SUCCESS"}, nil
+	case refunddomestic.STATUS_PROCESSING:
+		return order.RefundReport{State: order.RefundUnderWay, Said: "refund PROCESSING"}, nil
+	case refunddomestic.STATUS_CLOSED:
+		return order.RefundReport{State: order.RefundUndone, Said: "refund CLOSED"}, nil
+	case refunddomestic.STATUS_ABNORMAL:
+		return order.RefundReport{State: order.RefundUndone, Said: "refund ABNORMAL; the money has left your account, so finish it on the merchant platform"}, nil
+	default:
+		return order.RefundReport{}, fmt.Errorf("the refund has the unknown status %q", status)
+	}
+}

@@ -1,0 +1,157 @@
+// Package wechat speaks WeChat Pay's API v3, for a direct merchant in public-key mode.
+package wechat
+
+import (
+	"cmp"
+	"context"
+	"crypto/rsa"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wechatpay-apiv3/wechatpay-go/core"
+	"github.com/wechatpay-apiv3/wechatpay-go/core/auth/verifiers"
+	"github.com/wechatpay-apiv3/wechatpay-go/core/notify"
+	"github.com/wechatpay-apiv3/wechatpay-go/core/option"
+	"github.com/wechatpay-apiv3/wechatpay-go/services/payments"
+	"github.com/wechatpay-apiv3/wechatpay-go/services/payments/native"
+
+	"lapse/internal/order"
+	"lapse/internal/payment"
+)
+
+// Type keeps well under WeChat Pay's 150 refunds a second.
+var Type = payment.Type{
+	Settings:  []string{"app_id", "merchant_id", "serial_no", "private_key", "api_v3_key", "public_key_id", "public_key"},
+	RateLimit: 50, Read: read,
+}
+
+type provider struct {
+	client     *core.Client
+	notices    *notify.Handler
+	merchantID string
+	appIDs     []string
+}
+
+func read(settings payment.Settings) payment.Opener {
+	var p provider
+	var serial, apiKey, publicKeyID string
+	var privateKey *rsa.PrivateKey
+	var publicKey *rsa.PublicKey
+	settings.ReadEach("app_id", payment.Onto(&p.appIDs))
+	settings.Read("merchant_id", payment.Into(&p.merchantID))
+	settings.Read("serial_no", payment.Into(&serial))
+	settings.Read("private_key", payment.PrivateKeyInto(&privateKey))
+	settings.Read("api_v3_key", func(text string) error {
+		if apiKey = text; len(text) != 32 {
+			return errors.New("must be 32 characters long")
+		}
+		return nil
+	})
+	settings.Read("public_key_id", func(text string) error {
+		if publicKeyID = text; !strings.HasPrefix(text, "PUB_KEY_ID_") {
+			return errors.New("must start with PUB_KEY_ID_; platform certificates are not supported")
+		}
+		return nil
+	})
+	settings.Read("public_key", func(text string) error {
+		return errors.Join(payment.PublicKeyInto(&publicKey)(text), payment.CheckKeyPair(privateKey, publicKey))
+	})
+	return func(client *http.Client) (_ payment.Provider, err error) {
+		opened := p
+		opened.client, err = core.NewClient(context.Background(),
+			option.WithWechatPayPublicKeyAuthCipher(p.merchantID, serial, privateKey, publicKeyID, publicKey), option.WithHTTPClient(client))
+		if err == nil {
+			opened.notices, err = notify.NewRSANotifyHandler(apiKey, verifiers.NewSHA256WithRSAPubkeyVerifier(publicKeyID, *publicKey))
+		}
+		return &opened, err
+	}
+}
+
+var referencePattern = regexp.MustCompile(`^[\w|*-]{6,32}$`)
+
+func (p *provider) CheckTrade(trade order.NewTrade) (field, fault string) {
+	if !referencePattern.MatchString(trade.Reference) {
+		return "reference", "must be the out_trade_no: 6 to 32 letters, digits or any of _ - | *"
+	}
+	return "", ""
+}
+
+// The routes of Native payments serve JSAPI, app and H5 trades too.
+func (p *provider) trades() *native.NativeApiService {
+	return &native.NativeApiService{Client: p.client}
+}
+
+func (p *provider) Query(ctx context.Context, reference string) (order.TradeReport, error) {
+	trade, result, err := p.trades().QueryOrderByOutTradeNo(ctx, native.QueryOrderByOutTradeNoRequest{OutTradeNo: &reference, Mchid: &p.merchantID})
+	switch {
+	case core.IsAPIError(err, "ORDER_NOT_EXIST"), core.IsAPIError(err, "ORDERNOTEXIST"):
+		return order.TradeReport{State: order.StateMissing, Said: "ORDER_NOT_EXIST"}, nil
+	case err != nil:
+		return order.TradeReport{}, explain(result, err)
+	case value(trade.OutTradeNo) != reference:
+		return order.TradeReport{}, errors.New("the answer is about another trade")
+	}
+	return p.report(trade)
+}
+
+func (p *provider) Close(ctx context.Context, reference string) error {
+	return explain(p.trades().CloseOrder(ctx, native.CloseOrderRequest{OutTradeNo: &reference, Mchid: &p.merchantID}))
+}
+
+var states = map[string]order.TradeState{
+	"SUCCESS": order.StatePaid, "REFUND": order.StateRefunded, "NOTPAY": order.StatePayable, "PAYERROR": order.StatePayable,
+	"USERPAYING": order.StateWaiting, "ACCEPT": order.StateWaiting, "CLOSED": order.StateClosed, "REVOKED": order.StateClosed,
+}
+
+func (p *provider) report(trade *payments.Transaction) (order.TradeReport, error) {
+	report := order.TradeReport{State: states[value(trade.TradeState)], Said: value(trade.TradeState)}
+	switch {
+	case report.State == "":
+		return report, fmt.Errorf("the trade has the unknown state %q", report.Said)
+	case report.State != order.StatePaid && report.State != order.StateRefunded:
+		return report, nil
+	case value(trade.Mchid) != p.merchantID:
+		return report, errors.New("it is for another merchant_id")
+	case !slices.Contains(p.appIDs, value(trade.Appid)):
+		return report, fmt.Errorf("it is for the app %q, which is not in app_id", value(trade.Appid))
+	}
+	// The total is what the order costs. What the payer gave is less by any coupons.
+	amount := value(trade.Amount)
+	report.Payment = order.Pay{PaymentID: value(trade.TransactionId), Amount: amount.Total, Currency: cmp.Or(value(amount.Currency), "CNY")}
+	if paidAt, err := time.Parse(time.RFC3339, value(trade.SuccessTime)); err == nil {
+		report.Payment.PaidAt = order.TimeOf(paidAt)
+	}
+	return report, nil
+}
+
+// explain words an error without the headers that the SDK would add.
+func explain(result *core.APIResult, err error) error {
+	failure, answered := errors.AsType[*core.APIError](err)
+	if !answered {
+		if err != nil && result != nil && result.Response != nil && strings.Contains(err.Error(), "validate verify fail") {
+			return fmt.Errorf("%w: the answer's signature does not fit public_key and public_key_id", payment.ErrCredentials)
+		}
+		return err
+	}
+	err = fmt.Errorf("HTTP %d %s: %s", failure.StatusCode, failure.Code, failure.Message)
+	switch {
+	case failure.StatusCode == http.StatusUnauthorized, failure.Code == "SIGN_ERROR", failure.Code == "NO_AUTH", failure.Code == "MCH_NOT_EXISTS":
+		return fmt.Errorf("%w: %w", payment.ErrCredentials, err)
+	case failure.StatusCode == http.StatusTooManyRequests, failure.Code == "FREQUENCY_LIMITED":
+		return fmt.Errorf("%w: %w", payment.ErrRateLimited, err)
+	}
+	return err
+}
+
+// value reads one of the SDK's optional fields.
+func value[T any](field *T) (zero T) {
+	if field == nil {
+		return zero
+	}
+	return *field
+}

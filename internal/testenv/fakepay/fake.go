@@ -1,0 +1,326 @@
+// Package fakepay is stateful stand-ins for Stripe, WeChat Pay and Alipay, on loopback. They are written with the
+// standard library alone, so that they share no signing code and no models with the SDKs under test.
+//
+// Unlike the real providers, they do not cap refunds at what was paid. A second refund thus shows.
+package fakepay
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Kind is a provider, and for Stripe the object that a trade is.
+type Kind string
+
+const (
+	StripeSession Kind = "stripe-session"
+	StripeIntent  Kind = "stripe-intent"
+	WeChat        Kind = "wechat"
+	Alipay        Kind = "alipay"
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{StripeSession, StripeIntent, WeChat, Alipay}
+
+// IsStripe is true for both of its kinds.
+func (k Kind) IsStripe() bool { return strings.HasPrefix(string(k), "stripe") }
+
+// State is how a trade stands.
+type State string
+
+const (
+	Open State = "open"
+	// Paying is a delayed payment that is under way, and Failed one that did not arrive.
+	Paying State = "paying"
+	Failed State = "failed"
+	Paid   State = "paid"
+	Closed State = "closed"
+)
+
+// RefundState is how a refund stands.
+type RefundState string
+
+const (
+	RefundPending   RefundState = "pending"
+	RefundSucceeded RefundState = "succeeded"
+	RefundFailed    RefundState = "failed"
+)
+
+// Trade is the provider's own record. Its amounts are in the provider's units.
+type Trade struct {
+	Reference, PaymentID string
+	State                State
+	Amount               int64
+	Currency             string
+	PaidAt               time.Time
+	Refunds              []Refund
+}
+
+// Refund is one that the provider has taken on.
+type Refund struct {
+	Key    string // the merchant's id for it
+	Amount int64
+	State  RefundState
+}
+
+// Refunded is the money that has left, or is leaving.
+func (t Trade) Refunded() (sum int64) {
+	for _, refund := range t.Refunds {
+		if refund.State != RefundFailed {
+			sum += refund.Amount
+		}
+	}
+	return sum
+}
+
+// Op is a kind of call.
+type Op string
+
+const (
+	Query      Op = "query"
+	Close      Op = "close"
+	MakeRefund Op = "refund"
+	FindRefund Op = "find refund"
+)
+
+// Call is one authentic request. Trade is its trade's reference, if the provider knows that.
+type Call struct {
+	Op    Op
+	Trade string
+	At    time.Time
+	// Request and Body are as they came.
+	Request *http.Request
+	Body    []byte
+}
+
+// Fault is what goes wrong with a call.
+type Fault string
+
+const (
+	None Fault = ""
+	// Down and Limited are the provider's own errors, and change nothing.
+	Down    Fault = "down"
+	Limited Fault = "limited"
+	// Refused turns down a refund or a close.
+	Refused Fault = "refused"
+	// LostReply does the work, and then hangs up.
+	LostReply Fault = "lost reply"
+	// Slow leaves a new refund pending.
+	Slow Fault = "slow"
+	// Denied rejects the credentials.
+	Denied Fault = "denied"
+)
+
+// Notice is a webhook, ready to post.
+type Notice struct {
+	Header http.Header
+	Body   []byte
+}
+
+// Flaw is what is wrong with a notice.
+type Flaw int
+
+const (
+	Genuine Flaw = iota
+	// Forged is signed with a stranger's key.
+	Forged
+	// Foreign is signed by the provider, for another merchant.
+	Foreign
+)
+
+// protocol is all that differs between the providers.
+type protocol interface {
+	// read checks a request's credentials, and says what it asks for.
+	read(r *http.Request, body []byte) (call Call, authentic bool)
+	// answer does the work. The trade is nil if there is none.
+	answer(w http.ResponseWriter, call Call, t *Trade, fault Fault)
+	notice(t Trade, aboutRefund bool, flaw Flaw) Notice
+	// settings is the provider's own fields in Lapse's configuration file.
+	settings() string
+}
+
+// Fake is one merchant's account. It is safe for concurrent use.
+type Fake struct {
+	Kind Kind
+	URL  string
+
+	protocol protocol
+	server   *httptest.Server
+	mu       sync.Mutex
+	trades   map[string]*Trade // by reference, payment id and refund key
+	calls    []Call
+	script   func(Call) Fault
+}
+
+// Start serves until [Fake.Stop].
+func Start(kind Kind) *Fake {
+	f := &Fake{Kind: kind, trades: map[string]*Trade{}}
+	switch kind {
+	case WeChat:
+		f.protocol = wechat{}
+	case Alipay:
+		f.protocol = alipay{}
+	default:
+		f.protocol = &stripe{replies: map[string]*httptest.ResponseRecorder{}}
+	}
+	f.Always(None)
+	f.server = httptest.NewServer(http.HandlerFunc(f.serve))
+	f.URL = f.server.URL
+	return f
+}
+
+// Stop waits for the calls under way.
+func (f *Fake) Stop() { f.server.Close() }
+
+// Config is this provider's entry in Lapse's configuration file, with any more fields.
+func (f *Fake) Config(more ...string) string {
+	return "{" + strings.Join(append(more, fmt.Sprintf("base_url: %q", f.URL), f.protocol.settings()), ", ") + "}"
+}
+
+// Script runs before each call is dealt with. It may wait, and may change trades.
+func (f *Fake) Script(script func(Call) Fault) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.script = script
+}
+
+// Always gives every call the same fault.
+func (f *Fake) Always(fault Fault) { f.Script(func(Call) Fault { return fault }) }
+
+// NewReference is one that the provider would take, and does not know.
+func (f *Fake) NewReference() string {
+	return map[Kind]string{StripeSession: "cs_test_", StripeIntent: "pi_"}[f.Kind] + rand.Text()[:20]
+}
+
+// Open starts a trade, and returns its reference.
+func (f *Fake) Open(amount int64, currency string) string {
+	t := &Trade{Reference: f.NewReference(), State: Open, Amount: amount, Currency: currency}
+	t.PaymentID = map[Kind]string{StripeSession: "pi_" + t.Reference[8:], StripeIntent: t.Reference, WeChat: "4200" + t.Reference, Alipay: "2026" + t.Reference}[f.Kind]
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.trades[t.Reference], f.trades[t.PaymentID] = t, t
+	return t.Reference
+}
+
+// Change edits a trade, and returns a copy.
+func (f *Fake) Change(reference string, change func(*Trade)) Trade {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	t := f.trades[reference]
+	change(t)
+	copied := *t
+	copied.Refunds = slices.Clone(t.Refunds)
+	return copied
+}
+
+// Trade returns a copy.
+func (f *Fake) Trade(reference string) Trade { return f.Change(reference, func(*Trade) {}) }
+
+// Pay is the buyer paying. It reports whether the trade took the money.
+func (f *Fake) Pay(reference string) (taken bool) {
+	f.Change(reference, func(t *Trade) {
+		if taken = t.State == Open || t.State == Paying; taken {
+			t.State, t.PaidAt = Paid, time.Now()
+		}
+	})
+	return taken
+}
+
+// Notice tells of a trade as it now stands.
+func (f *Fake) Notice(reference string, flaw Flaw) Notice {
+	return f.protocol.notice(f.Trade(reference), false, flaw)
+}
+
+// RefundNotice tells of a trade's latest refund.
+func (f *Fake) RefundNotice(reference string) Notice {
+	return f.protocol.notice(f.Trade(reference), true, Genuine)
+}
+
+// ForgetIdempotencyKeys is what a day does at Stripe. The others keep their refund numbers for good.
+func (f *Fake) ForgetIdempotencyKeys() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if s, ok := f.protocol.(*stripe); ok {
+		clear(s.replies)
+	}
+}
+
+// Calls returns those of these kinds so far, or all.
+func (f *Fake) Calls(ops ...Op) []Call {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(f.calls), func(c Call) bool { return len(ops) > 0 && !slices.Contains(ops, c.Op) })
+}
+
+func (f *Fake) serve(w http.ResponseWriter, r *http.Request) {
+	arrived := time.Now()
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	call, authentic := f.protocol.read(r, body)
+	call.At, call.Request, call.Body = arrived, r, body
+	fault := Denied
+	if authentic {
+		f.mu.Lock()
+		if t := f.trades[call.Trade]; t != nil {
+			call.Trade = t.Reference
+		}
+		f.calls = append(f.calls, call)
+		script := f.script
+		f.mu.Unlock()
+		fault = script(call)
+	}
+	reply := httptest.NewRecorder()
+	f.mu.Lock()
+	t := f.trades[call.Trade]
+	if f.protocol.answer(reply, call, t, fault); call.Op == MakeRefund && t != nil && len(t.Refunds) > 0 {
+		f.trades[t.Refunds[len(t.Refunds)-1].Key] = t
+	}
+	f.mu.Unlock()
+	if fault == LostReply {
+		// Half a reply, because a client would repeat a call that got none.
+		w.Header().Set("Content-Length", "2")
+		_, _ = io.WriteString(w, "{")
+		return
+	}
+	replay(w, reply)
+}
+
+func replay(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), reply.Header())
+	w.WriteHeader(reply.Code)
+	_, _ = w.Write(reply.Body.Bytes()) // The caller may have been killed.
+}
+
+// takeRefund is idempotent by key, and returns the refund.
+func (t *Trade) takeRefund(key string, amount int64, fault Fault) (refund Refund, isNew bool) {
+	if known, found := t.refund(key); found {
+		return known, false
+	}
+	return t.addRefund(key, amount, fault), true
+}
+
+func (t *Trade) addRefund(key string, amount int64, fault Fault) Refund {
+	refund := Refund{key, amount, RefundSucceeded}
+	if fault == Slow {
+		refund.State = RefundPending
+	}
+	t.Refunds = append(t.Refunds, refund)
+	return refund
+}
+
+func (t *Trade) refund(key string) (Refund, bool) {
+	if i := slices.IndexFunc(t.Refunds, func(r Refund) bool { return r.Key == key }); i >= 0 {
+		return t.Refunds[i], true
+	}
+	return Refund{}, false
+}

@@ -1,0 +1,176 @@
+package fakepay
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The merchant's secrets at Stripe.
+const (
+	StripeKey           = "sk_test_4fakepay0merchant"
+	StripeWebhookSecret = "whsec_fakepay0endpoint"
+)
+
+// object is JSON that a fake sends.
+type object map[string]any
+
+type stripe struct {
+	replies map[string]*httptest.ResponseRecorder // by idempotency key
+}
+
+func (*stripe) settings() string {
+	return fmt.Sprintf("type: stripe, api_key: %s, webhook_secrets: [whsec_retired, %s]", StripeKey, StripeWebhookSecret)
+}
+
+func (*stripe) read(r *http.Request, body []byte) (call Call, authentic bool) {
+	form, _ := url.ParseQuery(string(body) + "&" + r.URL.RawQuery)
+	path := strings.Split(strings.Replace(r.URL.Path, "/checkout", "", 1)+"//", "/")
+	switch isPost := r.Method == http.MethodPost; {
+	case path[2] == "refunds" && isPost:
+		call = Call{Op: MakeRefund, Trade: form.Get("payment_intent")}
+	case path[2] == "refunds":
+		call = Call{Op: FindRefund, Trade: form.Get("payment_intent")}
+	case isPost:
+		call = Call{Op: Close, Trade: path[3]}
+	default:
+		call = Call{Op: Query, Trade: cmp.Or(path[3], form.Get("payment_intent"))}
+	}
+	return call, r.Header.Get("Authorization") == "Bearer "+StripeKey
+}
+
+// answer replays the first reply under an idempotency key, even a 500.
+func (s *stripe) answer(w http.ResponseWriter, call Call, t *Trade, fault Fault) {
+	key := call.Request.Header.Get("Idempotency-Key")
+	reply := s.replies[key]
+	if reply == nil {
+		reply = httptest.NewRecorder()
+		status, body := stripeAnswer(call, t, fault)
+		reply.WriteHeader(status)
+		if _, _ = reply.Write(must(json.Marshal(body))); key != "" && fault != Limited && fault != Denied {
+			s.replies[key] = reply
+		}
+	}
+	replay(w, reply)
+}
+
+func stripeAnswer(call Call, t *Trade, fault Fault) (int, object) {
+	failure := func(status int, code, message string) (int, object) {
+		return status, object{"error": object{"type": "invalid_request_error", "code": code, "message": message}}
+	}
+	form, _ := url.ParseQuery(string(call.Body) + "&" + call.Request.URL.RawQuery)
+	asSession := strings.Contains(call.Request.URL.Path, "/sessions")
+	switch {
+	case fault == Denied:
+		return failure(http.StatusUnauthorized, "", "Invalid API Key provided: "+strings.TrimPrefix(call.Request.Header.Get("Authorization"), "Bearer "))
+	case fault == Down:
+		return http.StatusInternalServerError, object{"error": object{"type": "api_error", "message": "Something went wrong."}}
+	case fault == Limited:
+		return failure(http.StatusTooManyRequests, "rate_limit", "Too many requests.")
+	case asSession && form.Has("payment_intent") && (t == nil || t.Reference == t.PaymentID):
+		return http.StatusOK, object{"object": "list", "data": []object{}, "has_more": false}
+	case t == nil:
+		return failure(http.StatusNotFound, "resource_missing", "No such object: "+call.Trade)
+	case call.Op == FindRefund:
+		refunds := []object{}
+		for _, refund := range t.Refunds {
+			refunds = append(refunds, stripeRefund(*t, refund))
+		}
+		return http.StatusOK, object{"object": "list", "data": refunds, "has_more": false}
+	case call.Op == MakeRefund && (fault == Refused || t.State != Paid):
+		return failure(http.StatusBadRequest, "charge_disputed", "This charge has been charged back.")
+	case call.Op == MakeRefund:
+		amount, _ := strconv.ParseInt(form.Get("amount"), 10, 64)
+		return http.StatusOK, stripeRefund(*t, t.addRefund(form.Get("metadata[lapse_refund]"), amount, fault))
+	case call.Op == Close && !asSession && t.Reference != t.PaymentID:
+		return failure(http.StatusBadRequest, "", "You cannot perform this action on PaymentIntents created by Checkout.")
+	case call.Op == Close && (fault == Refused || t.State != Open && (asSession || t.State != Failed)):
+		return failure(http.StatusBadRequest, map[bool]string{false: "payment_intent_unexpected_state"}[asSession], "It is "+string(t.State))
+	case call.Op == Close:
+		t.State = Closed
+	case form.Has("payment_intent"):
+		return http.StatusOK, object{"object": "list", "data": []object{stripeSession(*t, "")}, "has_more": false}
+	}
+	if asSession {
+		return http.StatusOK, stripeSession(*t, form.Get("expand[0]"))
+	}
+	return http.StatusOK, stripeIntent(*t, form.Get("expand[0]"))
+}
+
+func stripeSession(t Trade, expand string) object {
+	session := object{
+		"id": t.Reference, "object": "checkout.session", "status": "complete", "payment_status": "unpaid", "payment_intent": t.PaymentID,
+		"amount_subtotal": t.Amount + 100, "amount_total": t.Amount, "currency": strings.ToLower(t.Currency),
+	}
+	if rest, expanded := strings.CutPrefix(expand, "payment_intent"); expanded {
+		session["payment_intent"] = stripeIntent(t, strings.TrimPrefix(rest, "."))
+	}
+	switch t.State {
+	case Open:
+		session["status"], session["payment_intent"] = "open", nil
+	case Closed:
+		session["status"], session["payment_intent"] = "expired", nil
+	case Paid:
+		session["payment_status"] = "paid"
+	}
+	return session
+}
+
+func stripeIntent(t Trade, expand string) object {
+	intent := object{
+		"id": t.PaymentID, "object": "payment_intent", "amount": t.Amount, "amount_received": 0, "currency": strings.ToLower(t.Currency),
+		"status": map[State]string{Open: "requires_payment_method", Failed: "requires_payment_method", Paying: "processing", Paid: "succeeded", Closed: "canceled"}[t.State],
+	}
+	if t.State == Paid {
+		if intent["amount_received"], intent["latest_charge"] = t.Amount, "ch_1"; expand == "latest_charge" {
+			intent["latest_charge"] = stripeCharge(t)
+		}
+	}
+	return intent
+}
+
+func stripeCharge(t Trade) object {
+	return object{
+		"id": "ch_1", "object": "charge", "payment_intent": t.PaymentID, "created": t.PaidAt.Unix(), "captured": true,
+		"amount": t.Amount, "amount_captured": t.Amount, "amount_refunded": t.Refunded(), "currency": strings.ToLower(t.Currency),
+	}
+}
+
+func stripeRefund(t Trade, r Refund) object {
+	refund := object{"id": "re_" + r.Key, "object": "refund", "payment_intent": t.PaymentID, "amount": r.Amount, "status": r.State, "metadata": object{"lapse_refund": r.Key}}
+	if r.State == RefundFailed {
+		refund["failure_reason"] = "expired_or_canceled_card"
+	}
+	return refund
+}
+
+func (*stripe) notice(t Trade, aboutRefund bool, flaw Flaw) Notice {
+	about, eventType := stripeIntent(t, ""), "payment_intent."+map[State]string{Open: "created", Paying: "processing", Failed: "payment_failed", Paid: "succeeded", Closed: "canceled"}[t.State]
+	switch {
+	case aboutRefund && t.Refunded() > 0:
+		about, eventType = stripeCharge(t), "charge.refunded"
+	case aboutRefund:
+		about, eventType = stripeRefund(t, t.Refunds[len(t.Refunds)-1]), "refund.failed"
+	case t.Reference != t.PaymentID:
+		about = stripeSession(t, "")
+		eventType = "checkout.session." + map[State]string{Paying: "completed", Failed: "async_payment_failed", Paid: "completed", Closed: "expired"}[t.State]
+	}
+	created := cmp.Or(t.PaidAt, time.Now()).Unix()
+	// The version is neither the SDK's nor any other that it would take.
+	event := object{"id": "evt_1", "object": "event", "api_version": "2020-08-27", "type": eventType, "created": created, "livemode": false, "data": object{"object": about}}
+	if flaw == Foreign {
+		event["account"] = "acct_other"
+	}
+	body, now := must(json.Marshal(event)), time.Now().Unix()
+	mac := hmac.New(sha256.New, []byte(map[bool]string{false: StripeWebhookSecret, true: "whsec_guess"}[flaw == Forged]))
+	fmt.Fprintf(mac, "%d.%s", now, body)
+	return Notice{http.Header{"Stripe-Signature": {fmt.Sprintf("t=%d,v1=%064d,v1=%x", now, 0, mac.Sum(nil))}, "Content-Type": {"application/json"}}, body}
+}

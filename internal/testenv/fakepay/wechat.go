@@ -1,0 +1,165 @@
+package fakepay
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The merchant's ids and secret at WeChat Pay.
+const (
+	WeChatAppID       = "wx00000000000000a1"
+	WeChatMerchantID  = "1900000109"
+	WeChatAPIKey      = "fakepay0apiv3key0of0thirty0two00"
+	WeChatPublicKeyID = "PUB_KEY_ID_0119000001092026"
+	wechatSerial      = "5157F09EFDC096DE15EBE81A47057A72"
+)
+
+var beijing = time.FixedZone("", 8*60*60)
+
+type wechat struct{}
+
+func (wechat) settings() string {
+	return fmt.Sprintf("type: wechat, app_id: %s, merchant_id: %s, serial_no: %s, api_v3_key: %s, public_key_id: %s, private_key: %q, public_key: %q",
+		WeChatAppID, WeChatMerchantID, wechatSerial, WeChatAPIKey, WeChatPublicKeyID, MerchantKey.PrivatePEM(), ProviderKey.PublicPEM())
+}
+
+type wechatRequest struct {
+	Merchant  string `json:"mchid"`
+	Reference string `json:"out_trade_no"`
+	RefundKey string `json:"out_refund_no"`
+	Amount    struct{ Refund, Total int64 }
+}
+
+var authorizationField = regexp.MustCompile(`(\w+)="([^"]*)"`)
+
+func (wechat) read(r *http.Request, body []byte) (call Call, authentic bool) {
+	fields := map[string]string{}
+	for _, match := range authorizationField.FindAllStringSubmatch(r.Header.Get("Authorization"), -1) {
+		fields[match[1]] = match[2]
+	}
+	message := fmt.Sprintf("%s\n%s\n%s\n%s\n%s\n", r.Method, r.RequestURI, fields["timestamp"], fields["nonce_str"], body)
+	authentic = fields["mchid"] == WeChatMerchantID && fields["serial_no"] == wechatSerial && r.Header.Get("Wechatpay-Serial") == WeChatPublicKeyID &&
+		MerchantKey.signed(message, fields["signature"])
+
+	var request wechatRequest
+	_ = json.Unmarshal(body, &request) // A GET has none.
+	rest, isTrade := strings.CutPrefix(r.URL.Path, "/v3/pay/transactions/out-trade-no/")
+	switch reference, closing := strings.CutSuffix(rest, "/close"); {
+	case isTrade && closing:
+		return Call{Op: Close, Trade: reference}, authentic && request.Merchant == WeChatMerchantID
+	case isTrade:
+		return Call{Op: Query, Trade: reference}, authentic && r.URL.Query().Get("mchid") == WeChatMerchantID
+	case r.URL.Path == "/v3/refund/domestic/refunds":
+		return Call{Op: MakeRefund, Trade: request.Reference}, authentic
+	default:
+		return Call{Op: FindRefund, Trade: strings.TrimPrefix(r.URL.Path, "/v3/refund/domestic/refunds/")}, authentic
+	}
+}
+
+func (wechat) answer(w http.ResponseWriter, call Call, t *Trade, fault Fault) {
+	status, answer := wechatAnswer(call, t, fault)
+	var body []byte
+	if answer != nil {
+		body = must(json.Marshal(answer))
+	}
+	maps.Copy(w.Header(), wechatSignature(ProviderKey, body))
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+func wechatAnswer(call Call, t *Trade, fault Fault) (int, object) {
+	failure := func(status int, code string) (int, object) {
+		return status, object{"code": code, "message": "出错了"}
+	}
+	var request wechatRequest
+	_ = json.Unmarshal(call.Body, &request) // A GET has none.
+	switch {
+	case fault == Denied:
+		return failure(http.StatusUnauthorized, "SIGN_ERROR")
+	case fault == Down:
+		return failure(http.StatusInternalServerError, "SYSTEM_ERROR")
+	case fault == Limited:
+		return failure(http.StatusTooManyRequests, "FREQUENCY_LIMITED")
+	case t == nil && (call.Op == FindRefund || call.Op == MakeRefund):
+		return failure(http.StatusNotFound, "RESOURCE_NOT_EXISTS")
+	case t == nil:
+		return failure(http.StatusNotFound, "ORDER_NOT_EXIST")
+	case call.Op == Query:
+		return http.StatusOK, wechatTrade(*t)
+	case call.Op == Close && (t.State == Paid || t.State == Paying || fault == Refused):
+		return failure(http.StatusBadRequest, "ORDERPAID")
+	case call.Op == Close:
+		t.State = Closed
+		return http.StatusNoContent, nil
+	case call.Op == FindRefund:
+		refund, _ := t.refund(path.Base(call.Request.URL.Path))
+		return http.StatusOK, wechatRefund(*t, refund, "status")
+	case fault == Refused:
+		return failure(http.StatusForbidden, "NOT_ENOUGH")
+	case t.State != Paid || request.Amount.Total != t.Amount:
+		return failure(http.StatusBadRequest, "INVALID_REQUEST")
+	}
+	refund, _ := t.takeRefund(request.RefundKey, request.Amount.Refund, fault)
+	return http.StatusOK, wechatRefund(*t, refund, "status")
+}
+
+func wechatSignature(key Key, body []byte) http.Header {
+	timestamp, nonce := strconv.FormatInt(time.Now().Unix(), 10), rand.Text()
+	return http.Header{
+		"Content-Type": {"application/json"}, "Request-Id": {nonce}, "Wechatpay-Timestamp": {timestamp}, "Wechatpay-Nonce": {nonce},
+		"Wechatpay-Serial": {WeChatPublicKeyID}, "Wechatpay-Signature": {key.sign(fmt.Sprintf("%s\n%s\n%s\n", timestamp, nonce, body))},
+	}
+}
+
+func wechatTrade(t Trade) object {
+	trade := object{
+		"appid": WeChatAppID, "mchid": WeChatMerchantID, "out_trade_no": t.Reference,
+		"trade_state": map[State]string{Open: "NOTPAY", Failed: "NOTPAY", Paying: "USERPAYING", Paid: "SUCCESS", Closed: "CLOSED"}[t.State],
+	}
+	if t.State == Paid {
+		trade["transaction_id"], trade["success_time"] = t.PaymentID, t.PaidAt.In(beijing).Format(time.RFC3339)
+		trade["amount"] = object{"total": t.Amount, "payer_total": t.Amount / 2, "currency": t.Currency} // A coupon paid half.
+	}
+	if t.Refunded() > 0 {
+		trade["trade_state"] = "REFUND"
+	}
+	return trade
+}
+
+func wechatRefund(t Trade, r Refund, statusField string) object {
+	return object{
+		"mchid": WeChatMerchantID, "out_trade_no": t.Reference, "transaction_id": t.PaymentID, "out_refund_no": r.Key, "refund_id": "5000" + r.Key,
+		"amount":    object{"total": t.Amount, "refund": r.Amount, "payer_total": t.Amount / 2},
+		statusField: map[RefundState]string{RefundPending: "PROCESSING", RefundSucceeded: "SUCCESS", RefundFailed: "CLOSED"}[r.State],
+	}
+}
+
+func (wechat) notice(t Trade, aboutRefund bool, flaw Flaw) Notice {
+	resource, eventType := wechatTrade(t), "TRANSACTION.SUCCESS"
+	if aboutRefund {
+		resource = wechatRefund(t, t.Refunds[len(t.Refunds)-1], "refund_status")
+		eventType = fmt.Sprint("REFUND.", resource["refund_status"])
+	}
+	if flaw == Foreign {
+		resource["mchid"] = "1900000999"
+	}
+	nonce, gcm := rand.Text()[:12], must(cipher.NewGCM(must(aes.NewCipher([]byte(WeChatAPIKey)))))
+	body := must(json.Marshal(object{
+		"id": rand.Text(), "create_time": time.Now().In(beijing).Format(time.RFC3339), "event_type": eventType, "resource_type": "encrypt-resource",
+		"resource": object{
+			"algorithm": "AEAD_AES_256_GCM", "nonce": nonce, "associated_data": "transaction",
+			"ciphertext": gcm.Seal(nil, []byte(nonce), must(json.Marshal(resource)), []byte("transaction")),
+		},
+	}))
+	return Notice{wechatSignature(signerFor(flaw), body), body}
+}

@@ -1,0 +1,79 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+
+	"lapse/internal/input"
+	"lapse/internal/order"
+	"lapse/internal/payment"
+)
+
+// Trades is the work on trades that involves their providers.
+type Trades interface {
+	Sync(ctx context.Context, orderID string) (order.Order, error)
+	ApplyNotice(ctx context.Context, gateway *payment.Gateway, notice payment.Notice) error
+}
+
+func (a *api) addTrade(ctx context.Context, r request) error {
+	decision, err := runOnOrder(ctx, a, r, func(f *input.Fields, id string, _ order.Actor) (order.AddTrade, error) {
+		return input.AddTrade(f, id, a.Gateways.CheckTrade)
+	})
+	switch {
+	case err != nil:
+		return err
+	case decision.NewTrade:
+		return reply(r, http.StatusCreated, decision.Trade)
+	default:
+		return reply(r, http.StatusOK, decision.Trade)
+	}
+}
+
+// listTrades has just one page, as an order has few.
+func (a *api) listTrades(ctx context.Context, r request) error {
+	id, err := r.orderID()
+	if err = cmp.Or(err, r.fields.Err()); err != nil {
+		return err
+	}
+	trades, err := a.Reader.Trades(ctx, id)
+	return replyPage(r, order.Page[order.Trade]{Data: trades}, err)
+}
+
+func (a *api) syncOrder(ctx context.Context, r request) error {
+	id, err := r.orderID()
+	if err = cmp.Or(err, r.fields.Err()); err != nil {
+		return err
+	}
+	synced, err := a.Trades.Sync(ctx, id)
+	if err != nil {
+		return err
+	}
+	return replyOrder(r, http.StatusOK, &synced, "")
+}
+
+// takeNotice needs no key. It answers in the provider's own form, and says yes only after the commit.
+func (a *api) takeNotice(ctx context.Context, r request) error {
+	gateway := a.Gateways[order.Provider(r.pathSegment("name"))]
+	if gateway == nil {
+		return errNoProvider
+	}
+	body, err := readBody(r.gin.Request, a.largeNotices)
+	if err == nil {
+		var notice payment.Notice
+		if notice, err = gateway.ReadNotice(r.gin.Request.Header, body); err == nil {
+			err = a.Trades.ApplyNotice(ctx, gateway, notice)
+		} else {
+			err = newProblem(http.StatusBadRequest, "", "The notice is refused: "+err.Error())
+		}
+	}
+	status, cause := http.StatusOK, ""
+	if err != nil {
+		p := a.report(ctx, r.gin.Writer.Header(), func() *slog.Logger { return a.requestLog(r.gin) }, err)
+		status, cause = p.Status, p.Detail
+	}
+	answer := gateway.Provider().Answer(err == nil, cause)
+	r.gin.Data(status, answer.ContentType, []byte(answer.Body))
+	return nil
+}

@@ -123,9 +123,9 @@ func TestDemoRefusesBadRequests(t *testing.T) {
 		{"no such action", "", "do=steal", nil, 400, "no action"},
 		{"no such order", "?order=%3Cxmp%3E&case=%3Cxmp%3E", "do=pay", nil, 200, "no longer knows"},
 		{"unsigned webhook", "shop/webhook", "{}", nil, 401, "signature"},
-		{"unsigned check", "shop/check", "{}", nil, 401, "signature"},
+		{"unsigned notice", "../v1/providers/pretend/notify", "{}", nil, 400, "not from the pretend provider"},
 	} {
-		status, body := askDemo(t, server.API.URL+"/demo/"+bad.path, bad.form, bad.header)
+		status, body := askDemo(t, server.API.URL+strings.Replace("/demo/"+bad.path, "/demo/..", "", 1), bad.form, bad.header)
 		if status != bad.status || !strings.Contains(body, bad.want) || strings.Contains(body, "<xmp>") {
 			t.Errorf("%s: got %d %.200s", bad.name, status, body)
 		}

@@ -44,7 +44,7 @@ func TestDemoBuyerWalksAway(t *testing.T) {
 		score := fmt.Sprint(server.API.Get(id).Must(t).ClosesAt.UnixMilli())
 		page.WaitText("#stock", "4 in stock")
 		page.WaitText("[data-column=closes_at]", score)
-		page.WaitText("[data-topic=check] .mine", score)
+		page.WaitText(`[data-topic="trades.pretend.due"] .mine`, score)
 		page.WaitText("#inbox", "Reminder")
 		page.WaitText("#pops", "send the reminder")
 

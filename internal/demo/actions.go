@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"lapse/internal/demo/pretend"
 	"lapse/internal/demo/shop"
 )
 
@@ -43,12 +44,19 @@ func (d *Demo) serveAction(w http.ResponseWriter, r *http.Request) {
 
 // act returns the id of the order that the action placed, if any.
 func (d *Demo) act(ctx context.Context, action, id string) (bought string, err error) {
-	buyAndPay := func(timeout time.Duration, how shop.Method) (string, error) {
+	pay := func(id string, how pretend.Method) error {
+		purchase, found := d.shop.Purchase(id)
+		if !found {
+			return shop.ErrUnknown
+		}
+		return d.setup.provider.Charge(ctx, purchase.Trade, how)
+	}
+	buyAndPay := func(timeout time.Duration, how pretend.Method) (string, error) {
 		id, err := d.shop.Buy(ctx, timeout)
 		if err != nil {
 			return "", err
 		}
-		return id, d.shop.Pay(ctx, id, how)
+		return id, pay(id, how)
 	}
 	switch action {
 	case "buy":
@@ -56,13 +64,13 @@ func (d *Demo) act(ctx context.Context, action, id string) (bought string, err e
 	case "late":
 		return d.shop.Buy(ctx, shortTimeToPay)
 	case "lost":
-		return buyAndPay(shortTimeToPay, shop.CardWithLostNotice)
+		return buyAndPay(shortTimeToPay, pretend.CardWithLostNotice)
 	case "silent":
-		return buyAndPay(timeToPay, shop.Card)
+		return buyAndPay(timeToPay, pretend.Card)
 	case "pay":
-		return "", d.shop.Pay(ctx, id, shop.Card)
+		return "", pay(id, pretend.Card)
 	case "transfer":
-		return "", d.shop.Pay(ctx, id, shop.Transfer)
+		return "", pay(id, pretend.Transfer)
 	case "cancel":
 		return "", d.shop.Cancel(ctx, id)
 	case "review":
@@ -81,7 +89,7 @@ func (d *Demo) noticeFor(err error) string {
 	switch {
 	case errors.Is(err, shop.ErrSoldOut):
 		return "sold_out"
-	case errors.Is(err, shop.ErrTooLate):
+	case errors.Is(err, shop.ErrTooLate), errors.Is(err, pretend.ErrClosed):
 		return "too_late"
 	case errors.Is(err, shop.ErrUnknown):
 		return "unknown"

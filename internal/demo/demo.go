@@ -1,8 +1,8 @@
 // Package demo is the page at /demo. On one side is a shop, which knows Lapse
 // only by its API; on the other, what that sets off inside Lapse.
 //
-// With the demo on, every payment check and webhook goes to the demo shop, so a
-// real order would be held and its events would go astray. The database
+// With the demo on, every webhook goes to the demo shop, so a
+// real order's events would go astray. The database
 // therefore holds none: it is a SQLite file, which no other server can share;
 // one with other orders is refused; and only the shop may add to it.
 package demo
@@ -20,11 +20,8 @@ import (
 	"lapse/internal/store"
 )
 
-// The paths at which Lapse must call the shop.
-const (
-	webhookPath = "/demo/shop/webhook"
-	checkPath   = "/demo/shop/check"
-)
+// webhookPath is where Lapse must call the shop.
+const webhookPath = "/demo/shop/webhook"
 
 //go:embed assets page.html
 var files embed.FS
@@ -60,10 +57,14 @@ func New(ctx context.Context, config Config) (*Demo, error) {
 	d := &Demo{setup: config.Setup, inside: inside{config.Store, config.Queue}, log: config.Log}
 	var err error
 	d.shop, err = shop.New(shop.Config{
-		LapseURL: d.setup.URL, APIKey: d.setup.apiKey, WebhookSecret: d.setup.secret, Heard: d.journal.heard,
+		LapseURL: d.setup.URL, APIKey: d.setup.apiKey, WebhookSecret: d.setup.secret, OpenTrade: d.setup.provider.Open,
+		Heard: func(call shop.Call) { d.journal.called(callLine{Call: call}) },
 	})
 	if err != nil {
 		return nil, err
+	}
+	d.setup.provider.Asked = func(orderID, answer string) {
+		d.journal.called(callLine{Call: shop.Call{Type: shop.Provider, OrderID: orderID}, Answer: answer})
 	}
 	d.ctx, d.cancel = context.WithCancel(ctx)
 
@@ -73,7 +74,6 @@ func New(ctx context.Context, config Config) (*Demo, error) {
 	mux.HandleFunc("POST /demo/{$}", d.serveAction)
 	mux.Handle("GET /demo/assets/{file}", http.StripPrefix("/demo", http.FileServerFS(files)))
 	mux.HandleFunc("POST "+webhookPath, d.shop.ServeWebhook)
-	mux.HandleFunc("POST "+checkPath, d.shop.ServeCheck)
 	d.Handler = localOnly(http.NewCrossOriginProtection().Handler(mux))
 	return d, nil
 }

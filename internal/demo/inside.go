@@ -63,7 +63,7 @@ func (in inside) topics(ctx context.Context, orderID string) ([]topic, error) {
 	ctx, cancel := context.WithTimeout(ctx, peekTimeout)
 	defer cancel()
 	var topics []topic
-	for _, name := range []order.Topic{order.TopicCheck, order.TopicRecheck, order.TopicTimer, order.TopicClose} {
+	for _, name := range []order.Topic{order.LaneDue.Topic(shop.Provider), order.TopicTimer, order.TopicClose} {
 		t := topic{Name: string(name)}
 		entries, err := in.queue.Peek(ctx, t.Name, shop.Shelf+entriesShown)
 		if err == nil {
@@ -77,9 +77,7 @@ func (in inside) topics(ctx context.Context, orderID string) ([]topic, error) {
 				t.Entries = append(t.Entries, entry)
 			}
 		}
-		if name != order.TopicRecheck || t.Size > 0 { // The demo's shop hardly ever holds an order.
-			topics = append(topics, t)
-		}
+		topics = append(topics, t)
 	}
 	return topics, nil
 }

@@ -38,7 +38,7 @@ func popOf(batch jobs.Batch) pop {
 		case result.Refusal != nil && result.Refusal.Code == order.CodePaused:
 			d.Outcome = "paused"
 		case result.Changed():
-			event := &result.Events[0]
+			event := &result.Events[len(result.Events)-1]
 			d.Outcome, d.LateMS = string(event.Type), int64(event.At-event.Order.ClosesAt)
 		}
 		p.Decisions = append(p.Decisions, d)
@@ -72,9 +72,11 @@ type popLine struct {
 	FromSweep bool
 }
 
+// callLine is a webhook to the shop, or a question to the provider.
 type callLine struct {
 	shop.Call
-	At int64
+	Answer string // the provider's
+	At     int64
 }
 
 func inSale(orderID string) bool { return strings.HasPrefix(orderID, shop.SalePrefix) }
@@ -98,14 +100,14 @@ func (j *journal) popped(p pop) {
 	}
 }
 
-func (j *journal) heard(call shop.Call) {
-	if inSale(call.OrderID) {
+func (j *journal) called(call callLine) {
+	if call.At = time.Now().UnixMilli(); call.OrderID == "" || inSale(call.OrderID) {
 		return
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	s := j.storyOf(call.OrderID)
-	s.Calls = keepLast(linesKept, s.Calls, callLine{call, time.Now().UnixMilli()})
+	s.Calls = keepLast(linesKept, s.Calls, call)
 }
 
 func (j *journal) storyOf(orderID string) *story {

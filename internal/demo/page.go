@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 
+	"lapse/internal/demo/pretend"
 	"lapse/internal/demo/shop"
 )
 
@@ -22,7 +23,8 @@ type page struct {
 	Notice           string
 	Stock            int
 	Order            shop.Purchase // with no ID before the first order
-	Case             string        // the button that placed it
+	Trade            pretend.Trade
+	Case             string // the button that placed it
 	Story            story
 	Row              []column
 	Queue            []topic
@@ -44,6 +46,7 @@ func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 	if purchase, found := d.shop.Purchase(query.Get("order")); found {
 		row, err := d.inside.row(r.Context(), purchase.ID)
 		p.Order, p.Story, p.Row, p.RowFailed = purchase, d.journal.read(purchase.ID), row, err != nil
+		p.Trade = d.setup.provider.Trade(purchase.Trade)
 	}
 	p.Stock = d.shop.Stock()
 	queue, err := d.inside.topics(r.Context(), p.Order.ID)
@@ -77,13 +80,13 @@ func (p page) Stage() string {
 		return "start"
 	case o.Status == "pending" && p.Case == "lost":
 		return "lost"
-	case o.Status == "pending" && o.Trade.PaymentID != "" && !o.Trade.Refunded:
+	case o.Status == "pending" && p.Trade.PaymentID != "" && !p.Trade.Refunded:
 		return "paying"
 	case o.Status == "pending" && p.Case == "late":
 		return "dawdling"
 	case o.Status == "pending":
 		return "pending"
-	case o.Status == "closed" && o.Trade.Refunded:
+	case o.Status == "closed" && p.Trade.Refunded:
 		return "refunded"
 	case o.Status == "closed" && p.Case == "late":
 		return "late"

@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
 
 	"lapse/internal/config"
 	"lapse/internal/delayq"
+	"lapse/internal/demo/pretend"
 	"lapse/internal/demo/shop"
 	"lapse/internal/order"
+	"lapse/internal/payment"
 	"lapse/internal/store/database"
 	"lapse/internal/web/access"
 )
@@ -24,6 +27,7 @@ type Setup struct {
 	Settings config.Settings
 	URL      string
 
+	provider       *pretend.Provider
 	flags          config.Flags
 	apiKey, secret string
 	throwaway      string // the database's directory, or empty if one was named
@@ -51,8 +55,8 @@ func Address(flags config.Flags) (string, error) {
 // the flags name a database, it makes a throwaway one.
 func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
 	s = Setup{URL: "http://" + address.String(), apiKey: rand.Text(), secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))}
-	flags.WebhookURL, flags.PaymentCheckURL = s.URL+webhookPath, s.URL+checkPath
-	flags.WebhookSecrets, flags.WebhookEvents = s.secret, shop.Events
+	s.provider = pretend.New(s.URL + "/v1/providers/" + shop.Provider + "/notify")
+	flags.WebhookURL, flags.WebhookSecrets, flags.WebhookEvents = s.URL+webhookPath, s.secret, shop.Events
 	if flags.DatabaseURL == "" && flags.DatabaseURLFile == "" {
 		if s.throwaway, err = os.MkdirTemp("", "lapse-demo-"); err != nil {
 			return Setup{}, fmt.Errorf("cannot make the demo's database: %w", err)
@@ -74,11 +78,14 @@ func (s Setup) ReadSettings() (config.Settings, error) {
 	case err != nil:
 	case database.KindOf(settings.DatabaseURL) != database.SQLite:
 		err = errors.New("--demo runs only on SQLite, as a shared database may serve real orders; unset LAPSE_DATABASE_URL")
-	case len(settings.Endpoints) > 1:
-		err = errors.New("--demo would post its orders to the endpoints in the file that LAPSE_CONFIG names; unset it")
+	case len(settings.Endpoints) > 1 || len(settings.Providers) > 0:
+		err = errors.New("--demo must not reach the endpoints and providers in the file that LAPSE_CONFIG names; unset it")
 	case len(settings.Keys) > 0:
 		settings.Keys = settings.Keys.With(access.API, s.apiKey)
 	}
+	open := func(*http.Client) (payment.Provider, error) { return s.provider, nil }
+	settings.AddProvider(payment.Config{Name: shop.Provider, Type: "pretend", RateLimit: 10, Open: open},
+		order.ProviderRules{AutoRefund: []order.Outcome{order.OutcomeLate}})
 	return settings, err
 }
 
@@ -96,7 +103,7 @@ func (s Setup) emptyQueue(queue delayq.Queue) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	for _, topic := range order.Topics {
+	for _, topic := range append(order.Topics[:], order.LaneDue.Topic(shop.Provider), order.LaneEnded.Topic(shop.Provider), order.LaneRetry.Topic(shop.Provider)) {
 		// A Redis that is down keeps a few entries, which nothing will ever read.
 		entries, _ := queue.Peek(ctx, string(topic), 2*shop.SaleSize)
 		for i := range entries {

@@ -17,11 +17,9 @@ const (
 	reviewAfter = "7s" // A real shop writes "7d".
 )
 
-// Call is a webhook or a payment check that the shop accepted.
+// Call is a webhook that the shop accepted.
 type Call struct {
 	ID, Type, OrderID string
-	// Answer is the verdict of a payment check.
-	Answer string
 	// Released is true if this call put stock back on the shelf.
 	Released bool
 }
@@ -34,7 +32,7 @@ func (s *Shop) ServeWebhook(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call := Call{ID: e.ID, Type: e.Type, OrderID: e.Data.Order.ID}
-	p, err := s.update(call.OrderID, func(p *Purchase) error {
+	p, err := s.update(call.OrderID, func(p *Purchase) {
 		call.Released = s.follow(p, e.Data.Order)
 		switch {
 		case e.Type == "order.reminder":
@@ -42,7 +40,6 @@ func (s *Shop) ServeWebhook(w http.ResponseWriter, r *http.Request) {
 		case e.Type == "order.timer" && e.Data.Timer.Name == reviewTimer:
 			p.Review = cmp.Or(p.Review, "default")
 		}
-		return nil
 	})
 	if err != nil {
 		// The order is the flash sale's, or one that the shop has forgotten.
@@ -62,7 +59,6 @@ func (s *Shop) follow(p *Purchase, o order) (released bool) {
 	}
 	wasClosed, isClosed := p.Status == "closed", o.Status == "closed"
 	p.Status, p.Version = o.Status, o.Version
-	p.Trade.Closed = isClosed
 	switch {
 	case isClosed && !wasClosed:
 		s.stock++
@@ -73,45 +69,18 @@ func (s *Shop) follow(p *Purchase, o order) (released bool) {
 	return false
 }
 
-func (s *Shop) followUp(ctx context.Context, p Purchase, e event) error {
-	path := "/v1/orders/" + p.ID
+func (s *Shop) followUp(ctx context.Context, p Purchase, e event) (err error) {
 	switch {
 	case e.Type == "order.paid" && p.Review == "":
-		_, err := s.lapse.call(ctx, http.MethodPut, path+"/timers/"+reviewTimer, timer{After: reviewAfter, OnlyIf: "paid"})
-		return err
-	case e.Type == "payment.flagged" && e.Data.Payment.PaymentID == p.Trade.PaymentID:
-		// Resolving comes first: it is written once, so the shop cannot refund what support has accepted.
-		_, err := s.lapse.call(ctx, http.MethodPost, path+"/payments/"+p.Trade.PaymentID+"/resolve", resolution{"refunded"})
-		if refusedWith(err, http.StatusConflict) {
-			return nil
-		}
-		if err == nil {
-			_, _ = s.update(p.ID, func(p *Purchase) error { p.Trade.Refunded = true; return nil })
-		}
-		return err
+		_, err = s.lapse.call(ctx, http.MethodPut, "/v1/orders/"+p.ID+"/timers/"+reviewTimer, timer{After: reviewAfter, OnlyIf: "paid"})
+	case e.Type == "order.reopened" && p.Status == "pending": // Its old trade is closed.
+		err = s.offerPayment(ctx, p.ID, e.Data.Order.Version)
 	}
-	return nil
-}
-
-// ServeCheck answers "is this order really unpaid?" from the payment provider.
-func (s *Shop) ServeCheck(w http.ResponseWriter, r *http.Request) {
-	e, ok := s.accept(w, r)
-	if !ok {
-		return
-	}
-	// "Unpaid" promises that it can no longer be paid, so the trade is closed first.
-	// A purchase that the shop has forgotten has no trade left to pay.
-	p, _ := s.update(e.Data.Order.ID, func(p *Purchase) error { p.Trade.closeIfUnpaid(); return nil })
-	answer := verdict{Status: "unpaid"}
-	if p.Trade.PaymentID != "" && !p.Trade.Refunded {
-		answer = verdict{Status: "paid", PaymentID: p.Trade.PaymentID}
-	}
-	s.heard(Call{ID: r.Header.Get("webhook-id"), Type: e.Type, OrderID: e.Data.Order.ID, Answer: answer.Status})
-	_ = json.NewEncoder(w).Encode(answer) // With no answer, Lapse asks again.
+	return err
 }
 
 // accept reads a call if Lapse signed it and it is about one of this shop's
-// orders. Refusing the rest keeps them open, and their webhooks undelivered.
+// orders. Refusing the rest keeps their webhooks undelivered.
 func (s *Shop) accept(w http.ResponseWriter, r *http.Request) (e event, ok bool) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	switch {

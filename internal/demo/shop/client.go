@@ -21,7 +21,6 @@ type (
 		Timeout      string   `json:"timeout,omitempty"`
 		ExpiresAt    string   `json:"expires_at,omitempty"`
 		RemindBefore []string `json:"remind_before,omitempty"`
-		PaymentCheck bool     `json:"payment_check"`
 	}
 	order struct {
 		ID            string `json:"id"`
@@ -34,13 +33,13 @@ type (
 		ID   string `json:"id"`
 		Type string `json:"type"`
 		Data struct {
-			Order   order   `json:"order"`
-			Payment payment `json:"payment"`
-			Timer   timer   `json:"timer"`
+			Order order `json:"order"`
+			Timer timer `json:"timer"`
 		} `json:"data"`
 	}
-	payment struct {
-		PaymentID string `json:"payment_id"`
+	trade struct {
+		Provider  string `json:"provider"`
+		Reference string `json:"reference"`
 	}
 	deadline struct {
 		ExpiresAt string `json:"expires_at"`
@@ -49,13 +48,6 @@ type (
 		Name   string `json:"name,omitempty"`
 		After  string `json:"after"`
 		OnlyIf string `json:"only_if"`
-	}
-	resolution struct {
-		Resolution string `json:"resolution"`
-	}
-	verdict struct {
-		Status    string `json:"status"`
-		PaymentID string `json:"payment_id,omitempty"`
 	}
 )
 

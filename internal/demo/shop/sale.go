@@ -37,8 +37,8 @@ func (s *Shop) OpenSale() string {
 	return s.sale.Prefix
 }
 
-// PlaceSale places the sale's orders, all with one deadline. They skip the
-// payment check, so Lapse closes them in batches.
+// PlaceSale places the sale's orders, all with one deadline. They have no
+// trades, so Lapse closes them in batches.
 func (s *Shop) PlaceSale(ctx context.Context) error {
 	prefix, began := s.Sale().Prefix, time.Now()
 	expiresAt := began.Add(longestSale).Format(time.RFC3339)

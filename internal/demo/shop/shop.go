@@ -1,14 +1,15 @@
 // Package shop is a small tea shop, and the worked example of using Lapse. It
 // imports nothing of Lapse: it calls the public HTTP API, and is called back.
 //
-// Read shop.go (what a buyer does), then callbacks.go (what Lapse tells and
-// asks). A real shop keeps in its database what this one keeps in memory.
+// Read shop.go (what a buyer does), then callbacks.go (what Lapse tells). It has no
+// payment code: it opens a trade, and Lapse does the rest. A real shop keeps in its database what this one keeps in memory.
 package shop
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,10 +19,12 @@ import (
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-// Every order of this shop has this customer, and an id with this prefix.
 const (
+	// Every order of this shop has this customer, and an id with this prefix.
 	Customer = "lapse-demo"
 	IDPrefix = "demo-"
+	// Provider is the name by which Lapse knows the shop's payment provider.
+	Provider = "pretend"
 )
 
 const (
@@ -46,21 +49,24 @@ type Purchase struct {
 	Version           int64
 	Reminded          bool
 	Review            string // "", "buyer" or "default"
-	Trade             Trade
+	Trade             string // the reference of the latest one at the provider
 }
 
 // Config says where Lapse is.
 type Config struct {
 	LapseURL, APIKey, WebhookSecret string
+	// OpenTrade stands for the payment provider's SDK.
+	OpenTrade func(orderID, reference string, amount int64)
 	// Heard is told of each call from Lapse that the shop has accepted.
 	Heard func(Call)
 }
 
 // Shop is safe for concurrent use.
 type Shop struct {
-	lapse    client
-	verifier *standard.Webhook
-	heard    func(Call)
+	lapse     client
+	verifier  *standard.Webhook
+	openTrade func(orderID, reference string, amount int64)
+	heard     func(Call)
 
 	mu        sync.Mutex
 	stock     int
@@ -75,7 +81,7 @@ func New(config Config) (*Shop, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Shop{lapse: newClient(config.LapseURL, config.APIKey), verifier: verifier, heard: config.Heard, stock: Shelf}, nil
+	return &Shop{lapse: newClient(config.LapseURL, config.APIKey), verifier: verifier, openTrade: config.OpenTrade, heard: config.Heard, stock: Shelf}, nil
 }
 
 // Buy reserves a tin, and has Lapse watch the time to pay. It returns the order's id.
@@ -85,9 +91,11 @@ func (s *Shop) Buy(ctx context.Context, timeToPay time.Duration) (string, error)
 		return "", ErrSoldOut
 	}
 	created, err := s.lapse.call(ctx, http.MethodPost, "/v1/orders", newOrder{
-		ID: p.ID, CustomerID: Customer, Amount: price, Currency: "CNY", PaymentCheck: true,
-		Timeout: timeToPay.String(), RemindBefore: []string{"10s"},
+		ID: p.ID, CustomerID: Customer, Amount: price, Currency: "CNY", Timeout: timeToPay.String(), RemindBefore: []string{"10s"},
 	})
+	if err == nil {
+		err = s.offerPayment(ctx, p.ID, created.Version)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -116,15 +124,13 @@ func (s *Shop) reserve(p *Purchase) bool {
 
 func settled(p *Purchase) bool { return p.Status != "pending" }
 
-// Pay takes the buyer's money at the provider, whose notice the shop passes on to Lapse.
-func (s *Shop) Pay(ctx context.Context, id string, how Method) error {
-	p, err := s.update(id, func(p *Purchase) error { return p.Trade.charge(how) })
-	if err != nil || how == CardWithLostNotice {
-		return err
-	}
-	_, err = s.lapse.call(ctx, http.MethodPost, "/v1/orders/"+id+"/pay", payment{PaymentID: p.Trade.PaymentID})
-	if refusedWith(err, http.StatusConflict) {
-		return nil // Lapse has stored the payment, and payment.flagged will follow.
+// offerPayment opens a trade, and registers it before the buyer sees it.
+func (s *Shop) offerPayment(ctx context.Context, id string, version int64) error {
+	reference := fmt.Sprint(id, "-", version) // so that a repeat opens no second one
+	s.openTrade(id, reference, price)
+	_, err := s.lapse.call(ctx, http.MethodPost, "/v1/orders/"+id+"/trades", trade{Provider: Provider, Reference: reference})
+	if err == nil {
+		_, err = s.update(id, func(p *Purchase) { p.Trade = reference })
 	}
 	return err
 }
@@ -135,7 +141,7 @@ func (s *Shop) Cancel(ctx context.Context, id string) error {
 	if !found {
 		return ErrUnknown
 	}
-	// Unlike the shop's own cancel, the buyer's asks the payment check first.
+	// Unlike the shop's own cancel, the buyer's asks the provider first.
 	_, err := s.lapse.call(ctx, http.MethodPost, "/v1/checkout/"+p.CheckoutToken+"/cancel", nil)
 	if refusedWith(err, http.StatusConflict) {
 		return ErrTooLate
@@ -145,7 +151,7 @@ func (s *Shop) Cancel(ctx context.Context, id string) error {
 
 // Review records the buyer's own review, which makes the default one needless.
 func (s *Shop) Review(ctx context.Context, id string) error {
-	_, err := s.update(id, func(p *Purchase) error { p.Review = "buyer"; return nil })
+	_, err := s.update(id, func(p *Purchase) { p.Review = "buyer" })
 	if err == nil {
 		_, err = s.lapse.call(ctx, http.MethodDelete, "/v1/orders/"+id+"/timers/"+reviewTimer, nil)
 	}
@@ -173,18 +179,18 @@ func (s *Shop) Stock() int {
 
 // Purchase returns the shop's record of an order.
 func (s *Shop) Purchase(id string) (Purchase, bool) {
-	p, err := s.update(id, func(*Purchase) error { return nil })
+	p, err := s.update(id, func(*Purchase) {})
 	return p, err == nil
 }
 
 // update is the shop's transaction: it changes one purchase, and returns a copy.
-func (s *Shop) update(id string, change func(*Purchase) error) (Purchase, error) {
+func (s *Shop) update(id string, change func(*Purchase)) (Purchase, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.purchases {
 		if p.ID == id {
-			err := change(p)
-			return *p, err
+			change(p)
+			return *p, nil
 		}
 	}
 	return Purchase{}, ErrUnknown

@@ -1,7 +1,6 @@
 package shop
 
 import (
-	"errors"
 	"fmt"
 	"go/build"
 	"net/http"
@@ -35,7 +34,7 @@ func shopWithOrder(t *testing.T) *Shop {
 	return s
 }
 
-func signedCall(t *testing.T, s *Shop, serve http.HandlerFunc, o order) *httptest.ResponseRecorder {
+func signedCall(t *testing.T, s *Shop, o order) *httptest.ResponseRecorder {
 	t.Helper()
 	body := fmt.Sprintf(`{"data":{"order":{"id":%q,"customer_id":%q,"status":%q,"version":%d}}}`, o.ID, o.CustomerID, o.Status, o.Version)
 	now := time.Now()
@@ -48,7 +47,7 @@ func signedCall(t *testing.T, s *Shop, serve http.HandlerFunc, o order) *httptes
 	request.Header.Set("webhook-timestamp", strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set("webhook-signature", signature)
 	reply := httptest.NewRecorder()
-	serve(reply, request)
+	s.ServeWebhook(reply, request)
 	return reply
 }
 
@@ -68,7 +67,7 @@ func TestStockFollowsTheNewestVersion(t *testing.T) {
 		{"a close that overtook its reopening", "closed", 6, Shelf},
 		{"that reopening", "pending", 5, Shelf},
 	} {
-		signedCall(t, s, s.ServeWebhook, order{ID: "demo-1", CustomerID: Customer, Status: step.status, Version: step.version})
+		signedCall(t, s, order{ID: "demo-1", CustomerID: Customer, Status: step.status, Version: step.version})
 		if s.Stock() != step.stock {
 			t.Fatalf("after %s the stock is %d, want %d", step.what, s.Stock(), step.stock)
 		}
@@ -79,30 +78,18 @@ func TestASalesStockReturnsOnce(t *testing.T) {
 	s := shopWithOrder(t)
 	earlier, prefix := s.OpenSale(), s.OpenSale()
 	for _, id := range []string{prefix + "7", prefix + "7", earlier + "8", prefix + "10000", prefix + "-1"} {
-		signedCall(t, s, s.ServeWebhook, order{ID: id, CustomerID: Customer, Status: "closed", Version: 2})
+		signedCall(t, s, order{ID: id, CustomerID: Customer, Status: "closed", Version: 2})
 	}
 	if got := s.Sale().Returned; got != 1 {
 		t.Errorf("%d tins returned, want 1", got)
 	}
 }
 
-func TestUnpaidMeansItCanNoLongerBePaid(t *testing.T) {
-	s := shopWithOrder(t)
-	if reply := signedCall(t, s, s.ServeCheck, order{ID: "demo-1", CustomerID: Customer}); !strings.Contains(reply.Body.String(), `"unpaid"`) {
-		t.Fatalf("the answer is %s", reply.Body)
-	}
-	if err := s.Pay(t.Context(), "demo-1", CardWithLostNotice); !errors.Is(err, ErrTooLate) {
-		t.Errorf("paying afterwards: %v", err)
-	}
-}
-
 func TestTheShopAnswersForNoOtherOrder(t *testing.T) {
 	s := shopWithOrder(t)
 	for _, other := range []order{{ID: "A-1"}, {ID: "demo-1", CustomerID: "u42"}, {ID: "A-1", CustomerID: Customer}} {
-		for _, serve := range []http.HandlerFunc{s.ServeCheck, s.ServeWebhook} {
-			if reply := signedCall(t, s, serve, other); reply.Code != http.StatusUnprocessableEntity {
-				t.Errorf("%+v: got %d %s", other, reply.Code, reply.Body)
-			}
+		if reply := signedCall(t, s, other); reply.Code != http.StatusUnprocessableEntity {
+			t.Errorf("%+v: got %d %s", other, reply.Code, reply.Body)
 		}
 	}
 }

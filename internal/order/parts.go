@@ -12,7 +12,7 @@ func (o *Order) Balance() int64 { return max(0, o.Amount-o.AmountPaid) }
 func (o *Order) HasOpenParts() bool { return o.Status != Paid && o.AmountPaid > 0 }
 
 // IsOpenPart reports whether the payment is a part that nobody has resolved or tried to refund. Such a part
-// is in its order's AmountPaid, and is flagged for as long as the order is closed.
+// is in its order's AmountPaid, and is flagged while the order is closed, or is paid without it.
 func (p Payment) IsOpenPart() bool {
 	return p.Outcome == OutcomePartial && p.Resolution == "" && p.Refund.Status == ""
 }
@@ -37,4 +37,19 @@ func (d *Decision) flagParts(flagged bool) []Payment {
 		d.putPayment(parts[i])
 	}
 	return parts
+}
+
+// flagSurplusParts counts the open parts that the order needs. It flags the others, newest first, and returns those that were not flagged yet.
+func (d *Decision) flagSurplusParts() (newlyFlagged []Payment) {
+	surplus := d.Order.AmountPaid - d.Order.Amount
+	for _, part := range slices.Backward(d.openParts()) {
+		wasFlagged := part.Flagged
+		if part.Flagged = part.Amount <= surplus; part.Flagged {
+			surplus -= part.Amount
+		}
+		if d.putPayment(part); part.Flagged && !wasFlagged {
+			newlyFlagged = append(newlyFlagged, part)
+		}
+	}
+	return newlyFlagged
 }

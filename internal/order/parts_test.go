@@ -64,6 +64,34 @@ func TestALateBalanceCanBeAcceptedInEitherSequence(t *testing.T) {
 	}
 }
 
+func TestPartsThatAnAcceptedPaymentMakesNeedlessAreFlagged(t *testing.T) {
+	open, closed := partlyPaid(t), partlyPaid(t)
+	open.expect(part("most", 400), CodeAmountMismatch, PaymentFlagged)
+	open.accept(Resolve{PaymentID: "most", Resolution: ResolutionAccepted}, OrderPaid, PaymentResolved, PaymentFlagged)
+	closed.accept(Cancel{}, OrderClosed, PaymentFlagged, PaymentFlagged)
+	closed.expect(part("most", 400), CodeOrderClosed, PaymentFlagged)
+	closed.accept(Resolve{PaymentID: "most", Resolution: ResolutionAccepted}, OrderPaid, PaymentResolved)
+	for _, s := range []*story{open, closed} {
+		s.standsAt(Paid, 600, 1)
+		s.accept(part("a", 100))
+		s.expect(part("b", 100), CodeAlreadyPaid)
+		s.expect(Resolve{PaymentID: "b", Resolution: ResolutionAccepted}, CodeAlreadyPaid)
+		s.accept(Resolve{PaymentID: "b", Resolution: ResolutionRefunded}, PaymentResolved)
+		s.standsAt(Paid, 500, 0)
+	}
+}
+
+func TestALateDepositCountsIfItIsReportedAgainAfterAReopen(t *testing.T) {
+	s := storyUnder(t, "transfer", Terms{})
+	s.accept(Cancel{}, OrderClosed)
+	s.expect(part("deposit", 100), CodeOrderClosed, PaymentFlagged)
+	s.accept(Reopen{Expires: When{After: time.Hour}}, OrderReopened)
+	s.accept(part("deposit-again", 100), PaymentReceived)
+	s.accept(Resolve{PaymentID: "deposit", Resolution: ResolutionDismissed}, PaymentResolved)
+	s.accept(part("balance", 400), OrderPaid)
+	s.standsAt(Paid, 500, 0)
+}
+
 func TestANewAmountKeepsTheParts(t *testing.T) {
 	s := partlyPaid(t)
 	s.expect(Patch{Amount: new(int64(199))}, CodeAmountBelowPaid)

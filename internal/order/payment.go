@@ -133,6 +133,8 @@ func (d *Decision) paymentRefusal() *Refusal {
 	switch {
 	case p.Outcome == OutcomeLate:
 		return d.conflict(CodeOrderClosed, "The payment arrived after the order closed. "+state)
+	case p.Outcome == OutcomePartial && d.Order.Status == Paid:
+		return d.conflict(CodeAlreadyPaid, "The payment was a part, and the order was paid without it. "+state)
 	case p.Outcome == OutcomePartial:
 		return d.conflict(CodeOrderClosed, "The payment was a part, and the order closed before the rest arrived. "+state)
 	case p.Outcome == OutcomeRefunded:

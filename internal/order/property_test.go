@@ -3,6 +3,7 @@ package order
 import (
 	"cmp"
 	"flag"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -281,9 +282,14 @@ func checkMoney(t *rapid.T, s *State) {
 	o := s.Order
 	var unasked, byPerson int64 // what Lapse counted by itself, and what a person accepted
 	var completing, accepted int
-	summable := true
+	summable, surplus, smallestPart := true, int64(0), int64(math.MaxInt64)
 	for _, p := range s.Payments {
 		mustFlag := p.Resolution == "" && p.Outcome != OutcomeAccepted && (p.Outcome != OutcomePartial || o.Status == Closed || p.Refund.Status != "")
+		if o.Status == Paid && p.IsOpenPart() && p.Flagged {
+			mustFlag, surplus = true, surplus+p.Amount
+		} else if o.Status == Paid && p.IsOpenPart() {
+			smallestPart = min(smallestPart, p.Amount)
+		}
 		if p.Flagged != mustFlag {
 			t.Fatalf("P6: %+v is neither counted nor flagged, or is both, in %+v", p, o)
 		}
@@ -303,6 +309,8 @@ func checkMoney(t *rapid.T, s *State) {
 		t.Fatalf("P1: overpaid, or paid twice: %+v", s)
 	case (o.Status == Paid) != (completing+accepted > 0 || unasked > 0 && unasked == o.Amount):
 		t.Fatalf("P1: the status does not follow from the payments: %+v", s)
+	case surplus > 0 && o.AmountPaid-surplus < o.Amount, smallestPart <= o.AmountPaid-surplus-o.Amount:
+		t.Fatalf("P6: a needed part is flagged, or a needless one is not: %+v", s)
 	case o.Status == Paid && accepted == 0 && unasked != o.Amount:
 		t.Fatalf("paid, but short: %+v", s)
 	}

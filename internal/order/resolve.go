@@ -51,9 +51,12 @@ func (c Resolve) apply(d *Decision) *Refusal {
 	switch o := &d.Order; {
 	case c.Resolution == ResolutionAccepted && o.Status != Paid:
 		o.AmountPaid = o.PaidWith(unresolved)
-		d.flagParts(false)
+		newlyFlagged := d.flagSurplusParts()
 		d.markPaid(c.Actor, detail)
 		d.emit(PaymentResolved, c.Actor, detail)
+		for _, part := range newlyFlagged {
+			d.emit(PaymentFlagged, c.Actor, Detail{Payment: &part})
+		}
 	case c.Resolution == ResolutionAccepted:
 		o.AmountPaid = o.PaidWith(unresolved)
 		d.change(PaymentResolved, c.Actor, detail)

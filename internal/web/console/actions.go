@@ -40,6 +40,11 @@ func (q question) Shortfall() int64 {
 	return max(0, q.Orders[0].Amount-q.Orders[0].PaidWith(*q.Payment))
 }
 
+// Surplus is what the buyer would then have paid too much.
+func (q question) Surplus() int64 {
+	return max(0, q.Orders[0].PaidWith(*q.Payment)-q.Orders[0].Amount)
+}
+
 func (v *visit) confirmed() bool {
 	return v.request.Method == http.MethodPost && v.values.Has("confirmed")
 }

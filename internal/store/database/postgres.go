@@ -100,6 +100,8 @@ func (*postgresDialect) classify(err error) error {
 	switch code := failure.Code; {
 	case code == "23505", code == "40001", code == "40P01": // duplicate key, serialization, deadlock
 		return order.ErrContention
+	case failure.Routine == "RevalidateCachedQuery": // A newer release has added a column. The driver prepares the statement again.
+		return order.ErrContention
 	case slices.Contains([]string{"08", "25", "53", "55", "57", "58"}, code[:2]): // connection, read-only or timed-out transaction, resources, locks, shutdown, I/O
 		return order.ErrUnavailable
 	}

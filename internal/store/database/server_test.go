@@ -1,10 +1,15 @@
 package database
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"gorm.io/gorm"
+
+	"lapse/internal/order"
 	"lapse/internal/testenv"
 )
 
@@ -23,5 +28,24 @@ func TestBadServerURLsKeepThePasswordToThemselves(t *testing.T) {
 				t.Errorf("%s gave %v", url, err)
 			}
 		}
+	}
+}
+
+func TestAColumnThatANewerReleaseAddsIsNoBug(t *testing.T) {
+	db := mustOpen(t, testenv.NewDatabase(t, testenv.Postgres).URL)
+	query := func(session *gorm.DB) error {
+		return session.Raw("SELECT * FROM control WHERE id = ?", 1).Scan(&struct{ ID int }{}).Error
+	}
+	for i, run := range []func(context.Context, func(*gorm.DB) error) error{db.Read, db.Write} {
+		if err := errors.Join(run(t.Context(), query), db.NoTimeout.Exec(fmt.Sprintf("ALTER TABLE control ADD newer_%d int", i)).Error); err != nil {
+			t.Fatal(err)
+		}
+		testenv.Eventually(t, "the statement to work again", func() bool {
+			err := run(t.Context(), query)
+			if err != nil && !errors.Is(err, order.ErrContention) {
+				t.Fatal(err)
+			}
+			return err == nil
+		})
 	}
 }

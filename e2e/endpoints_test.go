@@ -74,6 +74,11 @@ func TestEndpointsAreServedApart(t *testing.T) {
 	if reply := remove(); reply.Problem.Code != "endpoint_not_found" {
 		t.Errorf("deleting it again gave %+v", reply)
 	}
+
+	file.Write("{}")
+	server.Restart()
+	harness.Call[struct{}](t.Context(), server.API, http.MethodPost, "/v1/admin/deliveries/"+events[20].ID+"/replay", nil).Must(t)
+	awaitEndpoints(server.API, standing[0]) // Nothing waits for the removed ones.
 }
 
 func TestAnEndpointCanBeTested(t *testing.T) {

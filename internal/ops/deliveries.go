@@ -16,13 +16,13 @@ func (o *Operations) Deliveries(ctx context.Context, query notify.DeliveryQuery)
 // ReplayDelivery sends one event again. An empty endpoint stands for all that it went to.
 func (o *Operations) ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error) {
 	defer o.wakeWebhooks()
-	return o.Store.ReplayDelivery(ctx, eventID, endpoint)
+	return o.Store.ReplayDelivery(ctx, eventID, endpoint, o.endpointNames()...)
 }
 
 // ReplayFailedDeliveries sends every failed webhook again, and says how many. An empty endpoint stands for all.
 func (o *Operations) ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error) {
 	defer o.wakeWebhooks()
-	return o.Store.ReplayFailedDeliveries(ctx, endpoint)
+	return o.Store.ReplayFailedDeliveries(ctx, endpoint, o.endpointNames()...)
 }
 
 func (o *Operations) wakeWebhooks() {
@@ -33,11 +33,14 @@ func (o *Operations) wakeWebhooks() {
 
 // Endpoints says how each endpoint's webhooks stand.
 func (o *Operations) Endpoints(ctx context.Context) ([]notify.EndpointStatus, error) {
-	configured := make([]string, len(o.Webhooks))
-	for i, dispatcher := range o.Webhooks {
-		configured[i] = dispatcher.Name()
+	return o.Store.Endpoints(ctx, o.endpointNames())
+}
+
+func (o *Operations) endpointNames() (names []string) {
+	for _, dispatcher := range o.Webhooks {
+		names = append(names, dispatcher.Name())
 	}
-	return o.Store.Endpoints(ctx, configured)
+	return names
 }
 
 // TestEndpoint sends a sample, and waits for the answer.

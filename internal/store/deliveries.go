@@ -89,10 +89,18 @@ func (o Outbox) deliveriesMatching(db *gorm.DB, q notify.DeliveryQuery) *gorm.DB
 	return o.store.page(db, keyset{columns: []string{key}, descending: true}, q.Paging, before)
 }
 
+// endpointsToReplay is the named endpoint. Without a name it is all, or only the configured ones if there are any.
+func (s *Store) endpointsToReplay(ctx context.Context, name string, configured []string) ([]string, error) {
+	names, err := s.endpointsMatching(ctx, name)
+	return slices.DeleteFunc(names, func(stored string) bool {
+		return name == "" && len(configured) > 0 && !slices.Contains(configured, stored)
+	}), err
+}
+
 // ReplayDelivery sends an event again to one endpoint or, if the name is empty, to all that it went to.
 // It returns the first of those deliveries.
-func (s *Store) ReplayDelivery(ctx context.Context, eventID, endpointName string) (notify.Delivery, error) {
-	names, err := s.endpointsMatching(ctx, endpointName)
+func (s *Store) ReplayDelivery(ctx context.Context, eventID, endpointName string, configured ...string) (notify.Delivery, error) {
+	names, err := s.endpointsToReplay(ctx, endpointName, configured)
 	position, at, valid := order.ParseEventID(eventID)
 	var replayed []notify.Delivery
 	for i := 0; i < len(names) && valid && err == nil; i++ {
@@ -124,8 +132,8 @@ func (s *Store) ReplayDelivery(ctx context.Context, eventID, endpointName string
 
 // ReplayFailedDeliveries replays once every failed delivery of one endpoint or, if the name is empty, of all.
 // It says how many. After an error, that many have been replayed all the same.
-func (s *Store) ReplayFailedDeliveries(ctx context.Context, endpointName string) (replayed int64, err error) {
-	names, err := s.endpointsMatching(ctx, endpointName)
+func (s *Store) ReplayFailedDeliveries(ctx context.Context, endpointName string, configured ...string) (replayed int64, err error) {
+	names, err := s.endpointsToReplay(ctx, endpointName, configured)
 	for i := 0; i < len(names) && err == nil; i++ {
 		var more int64
 		more, err = Outbox{s, names[i]}.replayFailed(ctx)

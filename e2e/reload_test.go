@@ -76,6 +76,8 @@ func TestAReloadTakesAllOrNothing(t *testing.T) {
 	secrets.Write(harness.WebhookSecret + "\n" + newSecret)
 	file.Write(strings.Replace(second, "5m", "5", 1))
 	expectMentions(t, server.Reload(), "were not reloaded", "lapse.yaml:4: policies.card.timeout: is a bare number")
+	file.Write("")
+	expectMentions(t, server.Reload(), "were not reloaded", "is empty")
 	keysWork(map[string]bool{secondKey: true, harness.ViewerKey: true, thirdKey: false})
 	timeoutIs("B", 15*time.Minute)
 	expectMentions(t, scrape(t, server), "lapse_config_reload_failed 1")

@@ -14,7 +14,7 @@ import (
 )
 
 type copyCommand struct {
-	File string `arg:"" help:"The SQLite file. Stop its server first."`
+	File string `arg:"" help:"The SQLite file. Stop its server first. The file of an older release is upgraded in place."`
 	config.DatabaseFlags
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 
@@ -17,6 +18,9 @@ func (in *instance) reloadOn(ctx context.Context, signals <-chan os.Signal, rere
 		case <-signals:
 		}
 		settings, err := reread()
+		if err == nil && settings.FileIsEmpty && !in.settings.FileIsEmpty {
+			err = errors.New("the configuration file is empty, and may be half written; to remove all that it held, write {}")
+		}
 		if in.metrics.ObserveReload(err); err != nil {
 			in.log.Error("The settings were not reloaded, and nothing has changed", "error", err)
 		} else {

@@ -23,6 +23,7 @@ func (s *Settings) addFile(path string, endpointDefaults Endpoint) error {
 	if err != nil {
 		return err
 	}
+	s.FileIsEmpty = root.syntax == nil
 	sets := root.fields("keys", "policies", "endpoints", "providers")
 	for _, entry := range sets["keys"].entries() {
 		s.addKey(entry)

@@ -118,6 +118,10 @@ func TestAFaultInTheFileHasItsLineAndCauseAndNoSecret(t *testing.T) {
 		{`key: "${TEST_KEY}"`, `key: "0123"`, ":3: keys.support-1: has the same key as checkout"},
 		{`, key: "${TEST_KEY}"`, ``, ":2: keys.checkout.key: is required"},
 		{`{role: api, key: "${TEST_KEY}"}`, `hunter2`, ":2: keys.checkout: must hold names"},
+		{`key: "${TEST_KEY}"`, `key: $hunter2`, ":2: keys.checkout.key: looks like a variable"},
+		{`{role: api, key: "${TEST_KEY}"}`, "\n    key: >hunter2\n", ":3: is not valid YAML: invalid header option"},
+		{`checkout:  {role: api, key: "${TEST_KEY}"}`, `hunter2: admin`, ":2: keys: must hold names"},
+		{"  card:", "\tcard:", "not with a tab"},
 		{"role: api", "role: hunter2", ":2: keys.checkout.role: must be"},
 		{"support.key", "hunter2", ":3: keys.support-1.key_file: cannot be read: no such file"},
 		{"support.key", "support.key, key: hunter2", ":3: keys.support-1.key_file: is set together with key"},
@@ -137,5 +141,14 @@ func TestAFaultInTheFileHasItsLineAndCauseAndNoSecret(t *testing.T) {
 	}
 	if _, err := parseFile(t, strings.Repeat("#", maxConfigFile+1)); err == nil || !strings.Contains(err.Error(), "over 1024 KiB") {
 		t.Errorf("a file that is too large gave %v", err)
+	}
+}
+
+func TestAKeyUnderTwoRolesIsWarnedOf(t *testing.T) {
+	for key, want := range map[string]bool{"0123": true, "hunter2": false} {
+		s, err := parseFile(t, cleanFile, "--api-keys", key)
+		if warned := strings.Contains(strings.Join(s.Warnings(), ""), "two roles"); err != nil || warned != want {
+			t.Errorf("%s gave %v, %v", key, s.Warnings(), err)
+		}
 	}
 }

@@ -39,6 +39,8 @@ type Settings struct {
 	MaxStreams   int
 	LogLevel     slog.Level
 	LogJSON      bool
+	// FileIsEmpty is true of a configuration file that has nothing in it.
+	FileIsEmpty bool
 }
 
 // Settings checks every flag, and reads the files that they name. The error is one line about the first bad one.

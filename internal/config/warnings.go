@@ -25,6 +25,7 @@ func (s Settings) Warnings() (warnings []string) {
 		}
 	}
 	warnIf(s.Keys.Guessable(), "A key has under 16 characters, and could be guessed; make one with lapse keygen")
+	warnIf(s.Keys.HasTwoRoles(), "A key is listed under two roles, and gets the weaker one; give each role a key of its own")
 	warnIf(os.Getenv("DATABASE_URL") != "" && database.KindOf(s.DatabaseURL) == database.SQLite,
 		"DATABASE_URL is set, but Lapse does not read it and is using SQLite; to use that database, set LAPSE_DATABASE_URL")
 	for _, endpoint := range s.Endpoints {

@@ -50,7 +50,7 @@ func readDocument(path string) (node, error) {
 	file, err := parser.ParseBytes(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), 0)
 	if fault, ok := errors.AsType[yaml.Error](err); ok {
 		root.line = fault.GetToken().Position.Line
-		root.fail("is not valid YAML: " + fault.GetMessage() + yamlHint(content))
+		root.fail("is not valid YAML: " + quotedValue.ReplaceAllString(fault.GetMessage(), "") + yamlHint(content))
 		return node{}, root.err
 	} else if err != nil {
 		return node{}, fmt.Errorf("%s is not valid YAML", path)
@@ -70,11 +70,21 @@ func readDocument(path string) (node, error) {
 	return root, root.err
 }
 
-var bareVariable = regexp.MustCompile(`[{\[][^"'\n]*\$\{`)
+var (
+	// quotedValue matches what the parser repeats at the end of a message.
+	quotedValue  = regexp.MustCompile(`:? ".*"$`)
+	bareVariable = regexp.MustCompile(`[{\[][^"'\n]*\$\{`)
+	tabIndent    = regexp.MustCompile(`(?m)^ *\t`)
+)
 
 func yamlHint(content []byte) string {
-	if bareVariable.Match(content) {
+	switch {
+	case bareVariable.Match(content):
 		return `; inside { } and [ ], write "${NAME}" in quotes`
+	case tabIndent.Match(content):
+		return "; indent with spaces, not with a tab"
+	case bytes.Count(content, []byte(`"`))%2 == 1:
+		return "; a quote on this line or above may not be closed"
 	}
 	return ""
 }
@@ -115,6 +125,9 @@ func (n node) child(name string, line int, syntax ast.Node) node {
 func (n node) entries() (entries []node) {
 	mapping, ok := n.syntax.(*ast.MappingNode)
 	if !ok {
+		if !plainWord.MatchString(n.name) { // The name and the value may have changed places.
+			n.place = strings.TrimSuffix(n.place, "."+n.name)
+		}
 		if n.syntax != nil {
 			n.fail("must hold names with their values, as in {name: value}")
 		}
@@ -179,7 +192,11 @@ func (n node) required() node {
 	return n
 }
 
-var variable = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
+var (
+	variable = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
+	// shellVariable would be a key that anyone could guess.
+	shellVariable = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
+)
 
 // text is a single value as it was written, with each ${NAME} replaced. $${ stands for a plain ${.
 func (n node) text() string {
@@ -191,6 +208,9 @@ func (n node) text() string {
 		written = s.GetToken().Value
 	default:
 		n.fail("must be a single value")
+	}
+	if shellVariable.MatchString(written) {
+		n.fail("looks like a variable; write it with braces, as ${NAME}")
 	}
 	return strings.TrimSpace(variable.ReplaceAllStringFunc(written, n.expand))
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,6 +24,8 @@ const MaxFieldErrors = 20
 type Fields struct {
 	// IgnoreUnknown lets fields that nobody asked for pass.
 	IgnoreUnknown bool
+	// UnknownHint, if set, replaces the suggestion for an unknown field.
+	UnknownHint string
 
 	members []member
 	known   []string // the names asked for
@@ -93,7 +96,7 @@ func (f *Fields) failUnknown() {
 	for _, m := range f.members {
 		if !f.IgnoreUnknown && !f.full() && m.present() && !slices.Contains(f.known, m.name) {
 			name := clip(m.name)
-			f.Fail(name, "is unknown; "+Suggest(name, f.known))
+			f.Fail(name, "is unknown; "+cmp.Or(f.UnknownHint, Suggest(name, f.known)))
 		}
 	}
 }

@@ -28,7 +28,9 @@ func queryFields(r *http.Request) (*input.Fields, error) { return input.ReadQuer
 func (a *api) bodyFields(r *http.Request) (*input.Fields, error) {
 	// No write takes a query, and ignoring ?if_version=3 would do harm.
 	if r.URL.RawQuery != "" {
-		if err := input.ReadQuery(r.URL.RawQuery).Err(); err != nil {
+		query := input.ReadQuery(r.URL.RawQuery)
+		query.UnknownHint = "this call takes its fields in a JSON body, and none in the query"
+		if err := query.Err(); err != nil {
 			return nil, err
 		}
 	}

@@ -83,7 +83,7 @@ func (l layout) overlooked(options *Options) error {
 		case hasColumn(options.Ignore, column):
 		case aboutPayment.MatchString(name):
 			return fmt.Errorf(`the column %.40[1]q may show that an order is paid; read it with the option map, as in "paid_at=%.40[1]s", `+
-				"or name it in the option ignore", column)
+				`or as in "amount_paid=%.40[1]s" if it holds what is paid of an open order; or name it in the option ignore`, column)
 		case !hasDeadline && aboutDeadline.MatchString(name) && !aboutLogistics.MatchString(name) && !aboutOtherDeadline.MatchString(name):
 			return fmt.Errorf(`the column %.40[1]q may hold the deadline; read it with the option map, as in "expires_at=%.40[1]s", `+
 				"or name it in the option ignore to use the default timeout", column)

@@ -42,6 +42,13 @@ func (k Keys) Guessable() bool {
 	return slices.ContainsFunc(k, func(key Key) bool { return len(key.Secret) < 16 })
 }
 
+// HasTwoRoles reports whether any key is listed under two roles.
+func (k Keys) HasTwoRoles() bool {
+	return slices.ContainsFunc(k, func(a Key) bool {
+		return slices.ContainsFunc(k, func(b Key) bool { return a.Secret == b.Secret && a.Role != b.Role })
+	})
+}
+
 // Role is what a caller is known to be. Roles go from weak to strong, and the zero Role may do nothing.
 type Role uint8
 

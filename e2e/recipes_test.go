@@ -52,3 +52,12 @@ func TestTheRecipeForSeveralStorefronts(t *testing.T) {
 		follow(t, command, last, nil)
 	}
 }
+
+// anyStripe is a provider for tests that never call it.
+const anyStripe = "providers: {stripe: {type: stripe, api_key: sk_test_unused, webhook_secrets: whsec_unused}}"
+
+func TestTheProvidersPageRegistersATrade(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t, harness.WithoutKeys(), harness.WithConfig(harness.NewFile(t, "lapse.yaml", anyStripe)))
+	follow(t, sectionOf(t, "docs/providers.md", "The whole integration"), server, nil)
+}

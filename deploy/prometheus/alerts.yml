@@ -51,6 +51,15 @@ groups:
           summary: "The payment check gives no clear answers, so orders stay open."
           runbook: docs/runbook.md#lapsepaymentcheckfailing
 
+      # One such answer is enough: nothing but a person cures it.
+      - alert: LapseProviderCredentials
+        expr: sum by (job, provider) (increase(lapse_provider_calls_total{result="wrong_credentials"}[6m])) > 0
+        for: 15s
+        labels: {severity: critical}
+        annotations:
+          summary: "The credentials for {{ $labels.provider }} are wrong, so its orders stay open."
+          runbook: docs/runbook.md#lapseprovidercredentials
+
   # Closing goes on, but something needs a person.
   - name: lapse-health
     interval: 10s
@@ -111,8 +120,30 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The payment check has been holding orders for 15 minutes; {{ $value }} now."
+          summary: "Orders have been held for 15 minutes; {{ $value }} now."
           runbook: docs/runbook.md#lapseordersheld
+
+      # The window outlasts the longest back-off of a held order.
+      - alert: LapseProviderFailing
+        expr: |
+          sum by (job, provider) (increase(lapse_provider_calls_total{result=~"failing|rate_limited"}[6m]))
+          > sum by (job, provider) (increase(lapse_provider_calls_total{result="ok"}[6m]))
+        for: 7m
+        labels: {severity: warning}
+        annotations:
+          summary: "Most calls to {{ $labels.provider }} fail, so its orders stay open."
+          runbook: docs/runbook.md#lapseproviderfailing
+
+      # Anyone can post a bad notice, so they count only while no good one comes.
+      - alert: LapseNoticesRefused
+        expr: |
+          sum by (job, provider) (increase(lapse_provider_notices_total{result="refused"}[15m])) >= 3
+          and sum by (job, provider) (increase(lapse_provider_notices_total{result="applied"}[15m])) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "Notices from {{ $labels.provider }} are refused, so payments are found only at the deadline."
+          runbook: docs/runbook.md#lapsenoticesrefused
 
       - alert: LapsePaymentsFlagged
         expr: max by (job) (lapse_payments_flagged) > 0

@@ -22,6 +22,11 @@ tests:
       - {series: 'lapse_close_lateness_seconds_bucket{job="lapse", instance="a", le="30"}', values: 0+100x200}
       - {series: 'lapse_close_lateness_seconds_bucket{job="lapse", instance="a", le="+Inf"}', values: 0+100x200}
       - {series: 'lapse_payments_flagged{job="lapse", instance="a"}', values: 1x30 0x170}
+      - {series: 'lapse_provider_calls_total{job="lapse", instance="a", provider="p", result="ok"}', values: 0+9x200}
+      - {series: 'lapse_provider_calls_total{job="lapse", instance="a", provider="p", result="failing"}', values: 0+1x200}
+      - {series: 'lapse_provider_calls_total{job="lapse", instance="a", provider="p", result="wrong_credentials"}', values: 0x200}
+      - {series: 'lapse_provider_notices_total{job="lapse", instance="a", provider="p", result="applied"}', values: 0+1x200}
+      - {series: 'lapse_provider_notices_total{job="lapse", instance="a", provider="p", result="refused"}', values: 0+1x200}
       - {series: 'lapse_deliveries_oldest_seconds{job="lapse", instance="a"}', values: 6x200}
       - {series: 'lapse_deliveries_failed{job="lapse", instance="a"}', values: 0x200}
       - {series: 'lapse_http_requests_total{job="lapse", instance="a", route="/v1/orders", code="201"}', values: 0+99x200}
@@ -179,6 +184,35 @@ tests:
     promql_expr_test:
       - {eval_time: 9m, exp_samples: [], expr: *firing}
       - {eval_time: 11m, exp_samples: [{labels: '{alertname="LapseClosingLate"}', value: 1}], expr: *firing}
+
+  - name: a provider's key is revoked at 1m
+    interval: 10s
+    input_series:
+      - {series: 'up{job="lapse", instance="a"}', values: 1x200}
+      - {series: 'lapse_provider_calls_total{job="lapse", instance="a", provider="p", result="wrong_credentials"}', values: 0x5 1x60}
+    promql_expr_test:
+      - {eval_time: 50s, exp_samples: [], expr: *firing}
+      - {eval_time: 90s, exp_samples: [{labels: '{alertname="LapseProviderCredentials"}', value: 1}], expr: *firing}
+
+  - name: a provider is down
+    interval: 10s
+    input_series:
+      - {series: 'up{job="lapse", instance="a"}', values: 1x200}
+      - {series: 'lapse_provider_calls_total{job="lapse", instance="a", provider="p", result="ok"}', values: 5x200}
+      - {series: 'lapse_provider_calls_total{job="lapse", instance="a", provider="p", result="failing"}', values: 0+1x200}
+    promql_expr_test:
+      - {eval_time: 6m, exp_samples: [], expr: *firing}
+      - {eval_time: 8m, exp_samples: [{labels: '{alertname="LapseProviderFailing"}', value: 1}], expr: *firing}
+
+  - name: the webhook secret is wrong
+    interval: 10s
+    input_series:
+      - {series: 'up{job="lapse", instance="a"}', values: 1x200}
+      - {series: 'lapse_provider_notices_total{job="lapse", instance="a", provider="p", result="applied"}', values: 5x200}
+      - {series: 'lapse_provider_notices_total{job="lapse", instance="a", provider="p", result="refused"}', values: 0+1x200}
+    promql_expr_test:
+      - {eval_time: 1m, exp_samples: [], expr: *firing}
+      - {eval_time: 2m, exp_samples: [{labels: '{alertname="LapseNoticesRefused"}', value: 1}], expr: *firing}
 
   - name: a flagged payment is left alone
     interval: 10s

@@ -43,6 +43,7 @@ var (
 		{name: "catch-up", title: catchUpTitle, run: catchUpCost, columns: among(lapseRedis), extra: true},
 		{name: "idle", title: idleTitle, run: idleRedis, columns: among(lapseRedis), extra: true},
 		{name: "endpoints", title: endpointsTitle, run: threeEndpoints, columns: among(lapseRedis), extra: true, noTwins: true},
+		{name: "providers", title: providersTitle, run: providerBurst, columns: among(lapseRedis), extra: true, noTwins: true},
 		{name: "upgrade", title: upgradeTitle, run: upgrade, columns: among(lapseRedis, lapsePostgres, away(lapseMySQL, lapseMySQL.title, 0)), extra: true, noTwins: true},
 	}
 )

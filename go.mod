@@ -2,6 +2,8 @@ module lapse
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/Shopify/toxiproxy/v2 v2.11.0
 	github.com/agnivade/levenshtein v1.2.2

@@ -16,6 +16,7 @@ import (
 	"lapse/e2e/harness"
 	"lapse/internal/order"
 	"lapse/internal/testenv"
+	"lapse/internal/testenv/fakepay"
 )
 
 var write = flag.String("write", "", "write the fixture testdata/`NAME` with today's binary, on the database that TEST_DATABASE names")
@@ -125,6 +126,26 @@ func (a *author) writeFinishedOrders() {
 	api.AwaitNoBacklog()
 }
 
+// writeTrades leaves a trade that was closed, and one whose late payment was refunded at the second try.
+func (a *author) writeTrades(provider *fakepay.Fake) {
+	api, unpaid, late := a.server.API, provider.Open(12900, "CNY"), provider.Open(12900, "CNY")
+	provider.Pay(late)
+	path := a.create("traded", fmt.Sprintf(`"timeout": "1h", "trades": [{"provider": "pay", "reference": %q}, {"provider": "pay", "reference": %q}]`, unpaid, late))
+	a.do(200, "POST", path+"/cancel", "")
+	awaitEvent := func(kind string) {
+		testenv.Eventually(a.t, kind, func() bool { return api.Audit()["traded"].Count(kind) > 0 })
+	}
+	awaitEvent("trade.closed")
+	awaitEvent("payment.flagged")
+	provider.Always(fakepay.Refused)
+	api.Refund("traded", late).Must(a.t)
+	awaitEvent("refund.failed")
+	provider.Always(fakepay.None)
+	api.Refund("traded", late).Must(a.t)
+	awaitEvent("payment.resolved")
+	a.repeats = a.repeats[:len(a.repeats)-1] // A fixture is opened with no provider.
+}
+
 // writeLiveOrders leaves work of every kind scheduled, and closing paused.
 func (a *author) writeLiveOrders() {
 	api, timeout := a.server.API, fmt.Sprintf(`"timeout": %q`, soon)
@@ -160,7 +181,7 @@ func (a *author) record() (recorded fixture) {
 	get("/v1/orders?after=" + url.QueryEscape(get("/v1/orders?limit=5").Next))
 	for _, path := range []string{
 		"/v1/orders?status=pending", "/v1/orders?customer_id=" + url.QueryEscape("顾客/42"), "/v1/payments", "/v1/payments?flagged=true",
-		"/v1/orders/edited/events", "/v1/orders/edited/payments", "/v1/orders/edited/timers",
+		"/v1/orders/edited/events", "/v1/orders/edited/payments", "/v1/orders/edited/timers", "/v1/orders/traded/trades",
 		"/v1/admin/deliveries?status=pending", "/v1/admin/deliveries?status=failed", "/v1/admin/deliveries?status=delivered&limit=3",
 	} {
 		get(path)
@@ -208,8 +229,12 @@ func TestWriteFixture(t *testing.T) {
 		return harness.Unpaid
 	})
 	db := harness.NewDatabase(t)
-	a := &author{t: t, server: harness.Start(t, harness.WithDatabase(db), harness.Setting("WEBHOOK_RETRIES", "1ms"),
+	provider := fakepay.Start(fakepay.StripeIntent)
+	defer provider.Stop()
+	providers := harness.WithConfig(harness.NewFile(t, "lapse.yaml", "providers:\n  pay: "+provider.Config()))
+	a := &author{t: t, server: harness.Start(t, harness.WithDatabase(db), providers, harness.Setting("WEBHOOK_RETRIES", "1ms"),
 		harness.WithWebhooks(shop.Webhooks.URL), harness.WithPaymentCheck(shop.Checks.URL))}
+	a.writeTrades(provider)
 	a.writeFinishedOrders()
 	a.server.Restart(harness.Setting("WEBHOOK_RETRIES", soon.String()))
 	began := time.Now()

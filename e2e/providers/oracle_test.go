@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,11 +19,11 @@ import (
 
 func ask[T any](r *rig, task string, job map[string]string) (result T) {
 	r.Helper()
-	testenv.RequireInstalled(r, "oracle/node_modules", "npm ci --prefix e2e/providers/oracle")
+	testenv.RequireInstalled(r, "../../node_modules", "npm ci")
 	job["task"] = task
 	input, _ := json.Marshal(job)
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(r.Context(), testenv.Require(r, "node", "nodejs"), filepath.Join("oracle", "oracle.js"))
+	cmd := exec.CommandContext(r.Context(), testenv.Require(r, "node", "nodejs"), "oracle.js")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
 	if output, err := cmd.Output(); err != nil || json.Unmarshal(output, &result) != nil {
 		r.Fatalf("%s: %v\n%s%s", task, err, output, &stderr)

@@ -38,7 +38,7 @@ func drawCommand(t *rapid.T, now Time, current *Order, asked []FinishCheck) Comm
 	policy := func() PolicyName { return []PolicyName{"", "card", "transfer"}[pick("policy", 3)] }
 	create := func() Create {
 		return Create{
-			Policy: policy(), ID: "A", Amount: 100, Currency: "EUR", Terms: Terms{Expires: when(), Grace: new(time.Duration(pick("grace", 3)) * time.Millisecond), PaymentCheck: new(!(pick("skip check", 2) == 1)), RemindBefore: []Reminder{{"3ms", 3 * time.Millisecond}, {"9ms", 9 * time.Millisecond}}},
+			Policy: policy(), ID: "A", Amount: 100, Currency: "EUR", Terms: Terms{Expires: when(), Grace: new(time.Duration(pick("grace", 3)) * time.Millisecond), PaymentCheck: new(pick("skip check", 2) == 0), RemindBefore: []Reminder{{"3ms", 3 * time.Millisecond}, {"9ms", 9 * time.Millisecond}}},
 			CustomerID: "u", Content: Content{Metadata: `{"b":2}`},
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"lapse/internal/notify"
 	"lapse/internal/order"
+	"lapse/internal/store"
 )
 
 func TestRetentionSparesWhatIsStillAlive(t *testing.T) {
@@ -49,6 +50,28 @@ func TestRetentionSparesWhatIsStillAlive(t *testing.T) {
 		}
 		if timeline, err := f.Timeline(f.Context(), "done", order.Paging{Limit: 9}); err != nil || len(timeline.Data) != 2 {
 			f.Errorf("the timeline is %+v, %v", timeline, err)
+		}
+	})
+}
+
+func TestRetentionSparesATradeUntilItIsClosed(t *testing.T) {
+	conform(t, func(f fixture) {
+		trade := func(id string) order.AddTrade {
+			return order.AddTrade{ID: id, NewTrade: order.NewTrade{TradeKey: order.TradeKey{Provider: "pay", Reference: "trade-" + id}}}
+		}
+		f.commit(create("open"), trade("open"), order.Cancel{ID: "open"}, create("closed"), trade("closed"), order.Cancel{ID: "closed"})
+		cutoff := f.commit(order.ReportTrade{ID: "closed", Trade: trade("closed").TradeKey, Report: order.TradeReport{State: order.StateClosed}})[0].Order.UpdatedAt + 1
+		f.waitUntil(cutoff)
+		if pruned, err := f.Prune(f.Context(), cutoff); pruned != 1 || err != nil {
+			f.Fatalf("pruned %d, %v", pruned, err)
+		}
+		for id, kept := range map[string]bool{"open": true, "closed": false} {
+			if found, err := f.FindTrade(f.Context(), trade(id).TradeKey, ""); err != nil || (found != nil) != kept {
+				f.Errorf("the %s trade is %+v, %v", id, found, err)
+			}
+		}
+		if due, err := f.DueTrades(f.Context(), store.DueQuery{DueBy: cutoff, Limit: 9}, "pay", order.LaneEnded); err != nil || len(due) != 1 || due[0].OrderID != "open" {
+			f.Errorf("due are %+v, %v", due, err)
 		}
 	})
 }

@@ -109,3 +109,28 @@ func TestAcceptingAPartSaysWhatIsStillOwed(t *testing.T) {
 	v.get("order?id=A").expect(http.StatusOK, "A part of 29.00 CNY (p) was paid before the order closed. That money still needs a decision.")
 	v.get("resolve?id=A&payment_id=p").expect(http.StatusOK, "would still lack 100.00 CNY")
 }
+
+func TestAcceptingTooMuchSaysSo(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.do(newOrder("A"), order.Pay{ID: "A", PaymentID: "p", Amount: new(int64(13000))})
+	s.visitor().get("resolve?id=A&payment_id=p").expect(http.StatusOK, "would have paid 1.00 CNY too much")
+}
+
+func TestRefundAsksFirstAndStartsOnce(t *testing.T) {
+	s, trade := newSite(t, access.Keys{}), order.TradeKey{Provider: "pay", Reference: "<b>trade"}
+	traded := newOrder("A")
+	traded.Trades = []order.NewTrade{{TradeKey: trade}}
+	paid := order.TradeReport{State: order.StatePaid, Said: "<i>SUCCESS", Payment: order.Pay{PaymentID: "p", Amount: new(int64(12900)), Currency: "CNY"}}
+	s.do(traded, order.Cancel{ID: "A"}, order.ReportTrade{ID: "A", Trade: trade, Report: paid}, order.Pay{ID: "A", PaymentID: "cash"})
+	v := s.visitor()
+	v.get("order?id=A").expect(http.StatusOK, "<b>trade", "<i>SUCCESS").lacks("<b>trade", "<i>SUCCESS")
+	question := v.get("refund?id=A&payment_id=p&back=order%3Fid%3DA").expect(http.StatusOK, "129.00 CNY", "cannot be undone")
+	v.get("order?id=A").lacks("Refund requested")
+	for range 2 {
+		if page := question.submit("refund").expect(http.StatusOK, "Being refunded"); strings.Count(page.text(), "Refund requested") != 1 {
+			t.Errorf("the page is %s", page.text())
+		}
+	}
+	v.get("resolve?id=A&payment_id=p").submit("resolve", "resolution", "accepted").expect(http.StatusConflict, "being refunded")
+	v.get("refund?id=A&payment_id=cash").submit("refund").expect(http.StatusConflict, "did not come through a configured provider")
+}

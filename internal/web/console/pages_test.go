@@ -16,6 +16,7 @@ import (
 	"lapse/internal/notify"
 	"lapse/internal/ops"
 	"lapse/internal/order"
+	"lapse/internal/payment"
 	"lapse/internal/store"
 	"lapse/internal/web/access"
 )
@@ -162,12 +163,12 @@ func TestOverviewAndPauseBanner(t *testing.T) {
 }
 
 func TestHealthNamesEachTrouble(t *testing.T) {
-	h := locales["en"].assess(ops.Status{Held: 1, FlaggedPayments: 2, Deliveries: notify.DeliveryCounts{Failed: 1200, Backlog: 4, OldestBacklogMS: 90_000}})
+	h := locales["en"].assess(ops.Status{Providers: []ops.ProviderStatus{{Name: "pay", Health: payment.Health{State: payment.WrongCredentials}}}, Held: 1, FlaggedPayments: 2, Deliveries: notify.DeliveryCounts{Failed: 1200, Backlog: 4, OldestBacklogMS: 90_000}})
 	var got string
 	for _, f := range h.Findings {
 		got += string(f.Text)
 	}
-	for _, want := range []string{"queue is not answering", "1 order is held", "2 payments need", "1,200 webhooks could not", "oldest for 90 s"} {
+	for _, want := range []string{"queue is not answering", "Wrong credentials", "1 order is held", "2 payments need", "1,200 webhooks could not", "oldest for 90 s"} {
 		if !strings.Contains(got, want) || h.Level != "warn" {
 			t.Errorf("want a warning with %q, got %s: %s", want, h.Level, got)
 		}

@@ -29,11 +29,12 @@ func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []templ
 	case o.Status == order.Paid:
 		story := []template.HTML{l.say("story.paid", moment(o.PaidAt))}
 		paid := d.latest(func(e order.Event) bool { return e.Type == order.OrderPaid })
-		if paid.Check == order.VerdictPaid && paid.Trade != nil {
+		switch {
+		case paid.Check == order.VerdictPaid && paid.Trade != nil:
 			return append(story, l.say("story.saved_by_provider", identifier(string(paid.Trade.Provider))))
-		} else if paid.Check == order.VerdictPaid {
+		case paid.Check == order.VerdictPaid:
 			return append(story, l.say("story.saved_by_check"))
-		} else if paid.PreviousStatus == order.Closed {
+		case paid.PreviousStatus == order.Closed:
 			return append(story, l.say("story.accepted_late"))
 		}
 		return story

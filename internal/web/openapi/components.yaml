@@ -156,7 +156,9 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Problem"
-              - properties:
+              - if: {properties: {code: {const: trade_taken}}}
+                else: {required: [order]}
+                properties:
                   order: {$ref: "#/components/schemas/Order"}
     CheckoutNotFound:
       description: "`checkout_not_found`: the same for every token that opens no order."
@@ -451,8 +453,13 @@ components:
         - {note: Out of stock}
     NewTerms:
       type: object
+      description: Give one of `timeout` and `expires_at`, or a `policy`.
       additionalProperties: false
-      description: Give `timeout` or `expires_at`, not both. With a `policy`, neither is needed.
+      oneOf:
+        - required: [timeout]
+        - required: [expires_at]
+        - required: [policy]
+          not: {anyOf: [{required: [timeout]}, {required: [expires_at]}]}
       properties:
         timeout: {$ref: "#/components/schemas/Duration", description: "From now. Above zero."}
         expires_at: {$ref: "#/components/schemas/TimeInput", description: "In the future."}

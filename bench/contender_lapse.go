@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -237,6 +239,27 @@ func (l *lapse) stop() error {
 	}
 	if l.database != nil {
 		return errors.Join(err, l.database.drop())
+	}
+	return err
+}
+
+// withSQL changes a stopped server's database directly.
+func (l *lapse) withSQL(ctx context.Context, change func(*sql.DB) error) error {
+	if l.database != nil {
+		return errors.Join(change(l.database.SQL), l.database.analyze(ctx))
+	}
+	db, err := sql.Open("sqlite3", filepath.Join(l.server.cmd.Dir, "lapse.db"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(change(db), db.Close())
+}
+
+// startAgain follows a stop of the server.
+func (l *lapse) startAgain(ctx context.Context, binary string) error {
+	again, err := startServer(ctx, binary, l.server.cmd.Dir, l.settings...)
+	if err == nil {
+		l.server, l.api = again, newClient(again.url)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 var (
 	sqliteLapses  = among(lapseRedis, lapseEmbedded)
+	eachDatabase  = among(lapseRedis, lapsePostgres, away(lapseMySQL, lapseMySQL.title, 0))
 	distantLapses = among(away(lapsePostgres, "PostgreSQL", networkDelay), away(lapseMySQL, "MySQL", networkDelay))
 
 	scenarios = []scenario{
@@ -44,7 +45,8 @@ var (
 		{name: "idle", title: idleTitle, run: idleRedis, columns: among(lapseRedis), extra: true},
 		{name: "endpoints", title: endpointsTitle, run: threeEndpoints, columns: among(lapseRedis), extra: true, noTwins: true},
 		{name: "providers", title: providersTitle, run: providerBurst, columns: among(lapseRedis), extra: true, noTwins: true},
-		{name: "upgrade", title: upgradeTitle, run: upgrade, columns: among(lapseRedis, lapsePostgres, away(lapseMySQL, lapseMySQL.title, 0)), extra: true, noTwins: true},
+		{name: "upgrade", title: upgradeTitle, run: upgrade, columns: eachDatabase, extra: true, noTwins: true},
+		{name: "report", title: reportTitle, run: monthlyReport, columns: eachDatabase, extra: true, noTwins: true},
 	}
 )
 

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -28,7 +27,7 @@ func upgrade(ctx context.Context, r *rig, c contender) (figures []figure, err er
 		if err := errors.Join(l.api.storeOne(ctx, firstPaid+1, first), l.api.awaitRest(ctx), l.server.stop()); err != nil {
 			return err
 		}
-		if err := l.multiply(ctx, r.stored); err != nil {
+		if err := l.withSQL(ctx, func(db *sql.DB) error { return multiply(ctx, db, r.stored) }); err != nil {
 			return err
 		}
 		migrate := exec.CommandContext(ctx, r.binary, "migrate")
@@ -39,11 +38,9 @@ func upgrade(ctx context.Context, r *rig, c contender) (figures []figure, err er
 		}
 		figures = []figure{{metric{name: "Time to migrate", unit: "s", decimals: 1}, time.Since(began).Seconds()}}
 
-		upgraded, err := startServer(ctx, r.binary, migrate.Dir, l.settings...)
-		if err != nil {
+		if err := l.startAgain(ctx, r.binary); err != nil {
 			return err
 		}
-		l.server, l.api = upgraded, newClient(upgraded.url)
 		last, err := get[page[struct{ Status string }]](ctx, l.api, "/v1/admin/deliveries?order_id="+first.ID+copySuffix(r.stored-1))
 		if err == nil && (len(last.Data) != 2 || last.Data[0].Status != "delivered") {
 			err = fmt.Errorf("the last order's deliveries are %v", last.Data)
@@ -64,15 +61,7 @@ func copySuffix(n int) (suffix string) {
 }
 
 // multiply doubles the rows of a stopped server's one order until there are enough. That is far quicker than the API.
-func (l *lapse) multiply(ctx context.Context, orders int) error {
-	db, err := sql.Open("sqlite3", filepath.Join(l.server.cmd.Dir, "lapse.db"))
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if l.database != nil {
-		db = l.database.SQL
-	}
+func multiply(ctx context.Context, db *sql.DB, orders int) error {
 	for have, letter := 1, 'a'; have < orders; have, letter = 2*have, letter+1 {
 		wanted := fmt.Sprintf("position <= %d", 2*min(have, orders-have))
 		ofOrders := " IN (SELECT order_id FROM events WHERE " + wanted + ")"
@@ -91,9 +80,6 @@ func (l *lapse) multiply(ctx context.Context, orders int) error {
 		if _, err := db.ExecContext(ctx, fmt.Sprintf(statement, 2*orders)); err != nil {
 			return err
 		}
-	}
-	if l.database != nil {
-		return l.database.analyze(ctx)
 	}
 	return nil
 }

@@ -48,9 +48,27 @@ func checkFixture(t *testing.T, dir string) {
 		t.Errorf("the stored counts read as %+v", s)
 	}
 
+	checkReport(t, server.API)
 	server.API.AwaitTimers("follow-up")
 	server.Restart(harness.WithWebhooks(shop.Webhooks.URL))
 	checkWorkGoesOn(t, server.API, shop, recorded.FeedCursor)
+}
+
+func checkReport(t *testing.T, api *harness.Client) {
+	type sum struct{ Orders int }
+	type total struct {
+		Created   sum
+		FoundPaid sum `json:"found_paid"`
+	}
+	orders := api.Orders()
+	path := "/v1/admin/report?from=2026-01-01&to=" + orders[0].CreatedAt.Format(time.DateOnly)
+	var created, found int
+	for _, group := range harness.Call[struct{ Totals []total }](t.Context(), api, http.MethodGet, path, nil).Must(t).Totals {
+		created, found = created+group.Created.Orders, found+group.FoundPaid.Orders
+	}
+	if created != len(orders) || found != 1 {
+		t.Errorf("the report has %d of %d orders, and %d found paid", created, len(orders), found)
+	}
 }
 
 // checkWorkGoesOn sees all that the earlier release left scheduled through to its end.

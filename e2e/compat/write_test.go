@@ -240,6 +240,7 @@ func TestWriteFixture(t *testing.T) {
 	began := time.Now()
 	a.writeLiveOrders()
 	recorded := a.record()
+	a.do(200, "GET", "/v1/admin/report", "") // which stores its summaries
 	a.server.Stop()
 	if took := time.Since(began); took > soon/2 {
 		t.Fatalf("recording took %v, so some work may have fallen due; run it again", took)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lapse/internal/jobs"
+	"lapse/internal/ops/report"
 )
 
 const (
@@ -56,9 +57,11 @@ func (in *instance) start() {
 	for _, dispatcher := range in.webhooks {
 		dispatcher.Start()
 	}
+	chores := []jobs.Chore{{Name: "Preparing reports", Every: time.Minute, RunOnce: func(ctx context.Context) error { return report.Prepare(ctx, in.store) }}}
 	if in.settings.Retention > 0 {
-		in.retention = jobs.StartRetention(in.store, in.settings.Retention, in.log)
+		chores = append(chores, jobs.Retention(in.store, in.settings.Retention, in.log))
 	}
+	in.stopChores = jobs.StartChores(chores, in.log)
 }
 
 // stop ends each part before the ones that it calls.
@@ -70,9 +73,7 @@ func (in *instance) stop(server *http.Server) {
 	for _, dispatcher := range in.webhooks {
 		callers.Go(dispatcher.Stop)
 	}
-	if in.retention != nil {
-		callers.Go(in.retention.Stop)
-	}
+	callers.Go(in.stopChores)
 	callers.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 		defer cancel()

@@ -60,6 +60,9 @@ func (o *Operations) DeleteEndpoint(ctx context.Context, name string) error {
 	return o.Store.DeleteEndpoint(ctx, name)
 }
 
+// SendsTo reports whether an endpoint is configured.
+func (o *Operations) SendsTo(endpoint string) bool { return o.dispatcher(endpoint) != nil }
+
 func (o *Operations) dispatcher(name string) *webhook.Dispatcher {
 	for _, dispatcher := range o.Webhooks {
 		if dispatcher.Name() == name {

@@ -19,7 +19,7 @@ type Totals struct {
 
 // Overview is the coming hour and the last day, for all instances.
 type Overview struct {
-	// Closing has 60 minutes, the current one first. That one also holds the
+	// Closing has 61 minutes, the current one first. That one also holds the
 	// orders that are overdue or held.
 	Closing []ClosingMinute
 	// Activity has 24 hours, the last of them ending about now.

@@ -77,8 +77,17 @@ func (s *Store) pruneAmong(ctx context.Context, candidates []order.Wanted, cutof
 		ids = slices.DeleteFunc(ids, func(id string) bool {
 			return snapshot.States[id] == nil || snapshot.States[id].Retained(cutoff, slices.Contains(undelivered, id))
 		})
-		deleted = len(ids)
-		return s.deleteOrders(tx, ids, endpoints)
+		if deleted = len(ids); deleted == 0 {
+			return nil
+		}
+		createdAt := make([]order.Time, len(ids))
+		for i, id := range ids {
+			createdAt[i] = snapshot.States[id].Order.CreatedAt
+		}
+		if err := s.deleteOrders(tx, ids, endpoints); err != nil {
+			return err
+		}
+		return s.markPruned(tx, createdAt)
 	})
 	return deleted, left, err
 }
@@ -98,9 +107,6 @@ func (s *Store) withUndelivered(tx *gorm.DB, ids []string, endpoints []endpointR
 }
 
 func (s *Store) deleteOrders(tx *gorm.DB, ids []string, endpoints []endpointRow) error {
-	if len(ids) == 0 {
-		return nil
-	}
 	var positions []int64
 	if err := s.positionsOf(tx, ids).Pluck("events.position", &positions).Error; err != nil {
 		return err

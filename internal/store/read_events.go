@@ -49,3 +49,16 @@ func (s *Store) Timeline(ctx context.Context, orderID string, paging order.Pagin
 	})
 	return pageOf(events, short, paging, func(e *order.Event) order.Cursor { return order.Cursor{Number: e.Position} }), err
 }
+
+// LatestEvent is the zero Event if the order has none of that type.
+func (s *Store) LatestEvent(ctx context.Context, orderID string, kind order.EventType) (latest order.Event, err error) {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		last := s.positionsOf(db, []string{orderID}).Select("MAX(position)").Where("type = ?", string(kind))
+		events, _, err := findEvents(db.Where("position = (?)", last))
+		if len(events) > 0 {
+			latest = events[0]
+		}
+		return err
+	})
+	return latest, err
+}

@@ -122,6 +122,14 @@ func (s *Store) Closures(ctx context.Context, q order.ClosureQuery) (order.Page[
 	})
 }
 
+// CountExpiring counts the orders that [Store.Closures] would list for ExpiringBefore.
+func (s *Store) CountExpiring(ctx context.Context, before order.Time) (count int64, err error) {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		return db.Table(s.db.Using("orders", "orders_closing")).Where(countsDown).Where("expires_at < ?", int64(before)).Count(&count).Error
+	})
+	return count, err
+}
+
 // Counts implements [order.Reader].
 func (s *Store) Counts(ctx context.Context) (order.Counts, error) {
 	var row struct {

@@ -12,6 +12,9 @@ import (
 	"lapse/internal/order"
 )
 
+// closingSpan is how many minutes the next hour touches, as it starts and ends within one.
+const closingSpan = 61
+
 // Overview reads the running totals. Its cost does not grow with the number of orders.
 func (s *Store) Overview(ctx context.Context) (overview Overview, err error) {
 	now := s.Now()
@@ -19,7 +22,7 @@ func (s *Store) Overview(ctx context.Context) (overview Overview, err error) {
 	var closing []closingRow
 	var activity []activityRow
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
-		if err := db.Where("minute < ?", minuteOf(now)+60).Find(&closing).Error; err != nil {
+		if err := db.Where("minute < ?", minuteOf(now)+closingSpan).Find(&closing).Error; err != nil {
 			return err
 		}
 		return db.Where("minute >= ?", firstPeriod).Find(&activity).Error
@@ -30,7 +33,7 @@ func (s *Store) Overview(ctx context.Context) (overview Overview, err error) {
 }
 
 func closingMinutes(rows []closingRow, first int64) []ClosingMinute {
-	minutes := make([]ClosingMinute, 60)
+	minutes := make([]ClosingMinute, closingSpan)
 	for i := range minutes {
 		minutes[i] = ClosingMinute{Start: order.Time((first + int64(i)) * millisPerMinute), AtStake: map[string]*big.Int{}}
 	}

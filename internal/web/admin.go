@@ -36,6 +36,17 @@ func (a *api) status(ctx context.Context, r request) error {
 	return reply(r, http.StatusOK, status)
 }
 
+func (a *api) getReport(ctx context.Context, r request) error {
+	// The first report after an upgrade or an import reads all those orders, so only the reply gets a deadline.
+	r.allowUntil(time.Time{})
+	built, err := a.Operations.Report(ctx, r.fields)
+	r.allowUntil(time.Now().Add(writeTimeout))
+	if err != nil {
+		return err
+	}
+	return reply(r, http.StatusOK, built)
+}
+
 func (a *api) setPaused(paused bool) handler {
 	return func(ctx context.Context, r request) error {
 		if err := r.fields.Err(); err != nil {

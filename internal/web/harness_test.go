@@ -16,11 +16,13 @@ import (
 	"testing"
 	"time"
 
+	"lapse/internal/input"
 	"lapse/internal/jobs"
 	"lapse/internal/notify"
 	"lapse/internal/notify/feed"
 	"lapse/internal/ops"
 	"lapse/internal/ops/metrics"
+	"lapse/internal/ops/report"
 	"lapse/internal/order"
 	"lapse/internal/store"
 	"lapse/internal/store/storetest"
@@ -108,6 +110,10 @@ func (l *lapse) advance(d time.Duration) { l.elapsed.Add(int64(d)) }
 type operations struct{ *store.Store }
 
 func (o operations) Ready(ctx context.Context) error { return o.Ping(ctx) }
+
+func (o operations) Report(ctx context.Context, query *input.Fields) (report.Report, error) {
+	return (&ops.Operations{Store: o.Store}).Report(ctx, query)
+}
 
 func (o operations) Status(ctx context.Context) (ops.Status, error) {
 	counts, err := o.Counts(ctx)

@@ -78,6 +78,7 @@ func (a *api) router() *gin.Engine {
 	admin.write(http.MethodPost, "/extend", a.extendOrders)
 	admin.write(http.MethodPost, "/erase", a.erase)
 	admin.group.POST("/import", a.guarded(access.Action{Admin: true, Write: true}, queryFields, a.importOrders))
+	admin.read("/report", a.getReport)
 	admin.read("/export", a.exportOrders)
 	admin.read("/deliveries", bounded(a.listDeliveries))
 	admin.write(http.MethodPost, "/deliveries/replay", a.replayFailedDeliveries)

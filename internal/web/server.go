@@ -12,9 +12,11 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
+	"lapse/internal/input"
 	"lapse/internal/notify/feed"
 	"lapse/internal/ops"
 	"lapse/internal/ops/metrics"
+	"lapse/internal/ops/report"
 	"lapse/internal/order"
 	"lapse/internal/payment"
 	"lapse/internal/web/access"
@@ -69,6 +71,7 @@ type Config struct {
 type Operations interface {
 	Status(ctx context.Context) (ops.Status, error)
 	SetPaused(ctx context.Context, paused bool) error
+	Report(ctx context.Context, query *input.Fields) (report.Report, error)
 	Ready(ctx context.Context) error
 }
 

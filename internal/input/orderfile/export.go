@@ -76,10 +76,10 @@ func (o exported) writeRow(out io.Writer) (err error) {
 		}
 	}
 	return writeCells(out, []string{
-		escapeID(o.ID), string(o.Status), strconv.FormatInt(o.Amount, 10), o.Currency, escapeID(string(o.CustomerID)),
+		EscapeID(o.ID), string(o.Status), strconv.FormatInt(o.Amount, 10), o.Currency, EscapeID(string(o.CustomerID)),
 		o.CreatedAt.String(), o.ExpiresAt.String(), o.Grace, o.ClosesAt.String(), timeOrEmpty(o.PaidAt), timeOrEmpty(o.ClosedAt),
 		string(o.CloseReason), strconv.FormatBool(o.PaymentCheck), string(items), string(o.Metadata),
-		escapeID(string(o.Policy)), strconv.FormatBool(o.PartPayments), strconv.FormatInt(o.AmountPaid, 10), timeOrEmpty(o.ConfirmedAt),
+		EscapeID(string(o.Policy)), strconv.FormatBool(o.PartPayments), strconv.FormatInt(o.AmountPaid, 10), timeOrEmpty(o.ConfirmedAt),
 	})
 }
 

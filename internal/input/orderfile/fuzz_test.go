@@ -74,7 +74,7 @@ func FuzzIDsRoundTrip(f *testing.F) {
 // FuzzLocalTimes checks that a local time is read as the instant that it was written from, or not at all.
 func FuzzLocalTimes(f *testing.F) {
 	f.Add(uint32(1919293200))
-	zone, err := parseZone("Australia/Lord_Howe")
+	zone, err := input.ParseZone("Australia/Lord_Howe")
 	if err != nil {
 		f.Fatal(err)
 	}

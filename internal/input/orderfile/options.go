@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // the image has no zone files
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -41,7 +40,7 @@ type UnpaidValue struct{ Column, Value string }
 func ReadOptions(f *input.Fields) (Options, error) {
 	options := Options{
 		DryRun:   input.Get(f, "dry_run", input.ParseBool),
-		Zone:     input.Get(f, "timezone", parseZone),
+		Zone:     input.Get(f, "timezone", input.ParseZone),
 		Dates:    input.Get(f, "dates", input.OneOf(DayFirst, MonthFirst, UnixTime)),
 		Currency: input.Get(f, "currency", input.ParseCurrency),
 		Major:    input.Get(f, "amounts", input.OneOf("minor", "major")) == "major",
@@ -52,19 +51,6 @@ func ReadOptions(f *input.Fields) (Options, error) {
 		Unpaid:   input.List(f, "unpaid", parseUnpaid),
 	}
 	return options, f.Err()
-}
-
-func parseZone(text string) (*time.Location, error) {
-	if zone, ok := fixedZone(text); ok {
-		return zone, nil
-	}
-	// "Local" would be the server's zone, and people write EST or CET for zones with and without summer time.
-	if strings.Contains(text, "/") {
-		if zone, err := time.LoadLocation(text); err == nil {
-			return zone, nil
-		}
-	}
-	return nil, errors.New("must be a zone such as Asia/Shanghai or UTC, or an offset such as +08:00 (in a URL, %2B08:00)")
 }
 
 func parseEncoding(text string) (encoding.Encoding, error) {

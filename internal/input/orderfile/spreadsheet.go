@@ -19,8 +19,8 @@ var (
 	madeDecimal    = regexp.MustCompile(`^(?:\d+\.0+|\d{1,3}(?:,\d{3})+)$`)
 )
 
-// escapeID keeps a spreadsheet from running or changing an id. [readID] undoes it.
-func escapeID(id string) string {
+// EscapeID keeps a spreadsheet from running or changing an id. [readID] undoes it.
+func EscapeID(id string) string {
 	if needsEscape(id) && !harmlessNumber.MatchString(id) {
 		return escape + id
 	}

@@ -27,7 +27,6 @@ const (
 var (
 	dateThenClock = regexp.MustCompile(`^(.*?),?[Tt ] *(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?[ \x{202f}]*([AaPp][Mm])? *(.*)$`)
 	numericDate   = regexp.MustCompile(`^(\d{1,4})[-/.年](\d\d?)[-/.月](\d{1,4})日?$`)
-	offsetPattern = regexp.MustCompile(`^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 
 	errNoSuchTime = errors.New("names a day or a time of day that does not exist")
 
@@ -67,7 +66,7 @@ func (o *Options) instant(text string) (time.Time, error) {
 	zone := o.Zone
 	if parts[7] != "" {
 		var known bool
-		if zone, known = fixedZone(parts[7]); !known {
+		if zone, known = input.FixedZone(parts[7]); !known {
 			return time.Time{}, errors.New("has a zone that is neither UTC nor an offset such as +08:00")
 		}
 	} else if zone == nil {
@@ -140,21 +139,6 @@ func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
 	default:
 		return time.Time{}, fmt.Errorf("does not exist in %s, as the clocks go forward", zone)
 	}
-}
-
-func fixedZone(text string) (*time.Location, bool) {
-	if text = strings.ToUpper(text); text == "Z" || text == "UTC" || text == "GMT" {
-		return time.UTC, true
-	}
-	parts := offsetPattern.FindStringSubmatch(text)
-	if parts == nil || number(parts[2]) > 14 {
-		return nil, false
-	}
-	seconds := number(parts[2])*3600 + number(parts[3])*60
-	if parts[1] == "-" {
-		seconds = -seconds
-	}
-	return time.FixedZone(text, seconds), true
 }
 
 // number reads digits that a pattern has matched; none is zero.

@@ -31,7 +31,7 @@ func BackUp(ctx context.Context, databaseURL, target string) (Backup, error) {
 	if err := errors.Join(CheckURL(databaseURL), sqliteAvailable()); err != nil {
 		return Backup{}, err
 	}
-	source, err := filepath.Abs(sqlitePath(databaseURL))
+	source, err := filepath.Abs(SQLitePath(databaseURL))
 	if err != nil {
 		return Backup{}, err
 	}

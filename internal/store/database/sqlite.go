@@ -33,12 +33,13 @@ const (
 
 type sqliteDialect struct{ now func() time.Time }
 
-func sqlitePath(databaseURL string) string {
+// SQLitePath is the file that a sqlite: URL names.
+func SQLitePath(databaseURL string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(databaseURL, "sqlite:"), "//")
 }
 
 func parseSQLiteURL(databaseURL string) (connector, error) {
-	path := sqlitePath(databaseURL)
+	path := SQLitePath(databaseURL)
 	if path == "" || strings.HasPrefix(path, ":memory:") || strings.Contains(path, "?") {
 		return nil, errors.New("must be sqlite: and the path of a file, with no options")
 	}

@@ -911,6 +911,73 @@ components:
         - {status: unpaid}
         - {status: paid, payment_id: pay_81, amount: 12900, currency: CNY}
         - {status: wait, retry_after: 30s}
+    OrderSum:
+      type: object
+      additionalProperties: false
+      required: [orders, amount]
+      properties:
+        orders: {type: integer, minimum: 0}
+        amount: {type: integer, minimum: 0, description: "The orders' amounts, in minor units. It can pass 2^53."}
+    Report:
+      type: object
+      additionalProperties: false
+      required: [from, to, timezone, cut_by_retention, days, totals, time_to_pay, other_timeouts, assumption]
+      properties:
+        from: {type: string, format: date}
+        to: {type: string, format: date}
+        timezone: {type: string}
+        cut_by_retention: {type: boolean, description: "Retention may have deleted orders of these days, which are then missing."}
+        days: {type: array, items: {$ref: "#/components/schemas/ReportDay"}, description: "One for each day and currency that has orders."}
+        totals: {type: array, items: {$ref: "#/components/schemas/ReportTotal"}, description: "One for each currency and policy."}
+        time_to_pay: {type: array, items: {$ref: "#/components/schemas/TimeToPay"}, description: "A histogram for each currency, in rising order."}
+        other_timeouts: {type: array, items: {$ref: "#/components/schemas/OtherTimeout"}, description: "From 30 seconds to 30 days, for each currency."}
+        assumption: {type: string, description: "What `other_timeouts` rests on, for people."}
+    ReportDay:
+      type: object
+      additionalProperties: false
+      required: [date, currency, created, paid, timed_out, cancelled, pending]
+      properties:
+        date: {type: string, format: date}
+        currency: {$ref: "#/components/schemas/Currency"}
+        created: {$ref: "#/components/schemas/OrderSum"}
+        paid: {$ref: "#/components/schemas/OrderSum"}
+        timed_out: {$ref: "#/components/schemas/OrderSum"}
+        cancelled: {$ref: "#/components/schemas/OrderSum"}
+        pending: {$ref: "#/components/schemas/OrderSum"}
+    ReportTotal:
+      type: object
+      additionalProperties: false
+      required: [currency, policy, created, paid, timed_out, cancelled, pending, found_paid, paid_after_reminder]
+      properties:
+        currency: {$ref: "#/components/schemas/Currency"}
+        policy: {type: [string, "null"]}
+        created: {$ref: "#/components/schemas/OrderSum"}
+        paid: {$ref: "#/components/schemas/OrderSum"}
+        timed_out: {$ref: "#/components/schemas/OrderSum"}
+        cancelled: {$ref: "#/components/schemas/OrderSum"}
+        pending: {$ref: "#/components/schemas/OrderSum"}
+        found_paid: {$ref: "#/components/schemas/OrderSum", description: "Paid orders whose payment Lapse found by asking the shop or a provider."}
+        paid_after_reminder: {$ref: "#/components/schemas/OrderSum"}
+    TimeToPay:
+      type: object
+      additionalProperties: false
+      required: [currency, within_ms, paid, late]
+      properties:
+        currency: {$ref: "#/components/schemas/Currency"}
+        within_ms: {type: [integer, "null"], description: "From the creation. The item before has the shorter times. Null is any longer time."}
+        paid: {$ref: "#/components/schemas/OrderSum", description: "By `paid_at`. Confirmed orders are left out."}
+        late: {$ref: "#/components/schemas/OrderSum", description: "Orders that timed out, by when their full payment reached Lapse."}
+    OtherTimeout:
+      type: object
+      description: What would have been different if every order had had this timeout, and no grace.
+      additionalProperties: false
+      required: [currency, timeout_ms, lost, kept, stock_hours_freed]
+      properties:
+        currency: {$ref: "#/components/schemas/Currency"}
+        timeout_ms: {type: integer}
+        lost: {$ref: "#/components/schemas/OrderSum", description: "Paid orders that would have timed out."}
+        kept: {$ref: "#/components/schemas/OrderSum", description: "Late payments that would have been in time."}
+        stock_hours_freed: {type: number, description: "An hour for each order that would have kept its stock an hour less. Negative for more."}
     ServiceStatus:
       type: object
       additionalProperties: false

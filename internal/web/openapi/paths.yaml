@@ -858,6 +858,43 @@ paths:
         "500": {$ref: "#/components/responses/Fault"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
+  /v1/admin/report:
+    get:
+      operationId: getReport
+      tags: [Admin]
+      summary: What became of the orders of some days
+      description: It covers the orders that were created on those days, as they stand now.
+      parameters:
+        - name: from
+          in: query
+          description: The first day. By default, 29 days before `to`. A range can have 3,660 days.
+          schema: {type: string, format: date}
+        - name: to
+          in: query
+          description: The last day, which is included. By default, today.
+          schema: {type: string, format: date}
+        - name: timezone
+          in: query
+          description: A zone such as `Europe/Berlin`, or an offset. By default, UTC.
+          schema: {type: string}
+        - name: currency
+          in: query
+          schema: {$ref: "#/components/schemas/CurrencyInput"}
+        - name: policy
+          in: query
+          schema: {$ref: "#/components/schemas/Id"}
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
   /v1/admin/checker/pause:
     post:
       operationId: pauseChecker

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"lapse/internal/order"
+)
+
+const (
+	// ReportPeriodLength divides the day of every time zone.
+	ReportPeriodLength = 15 * time.Minute
+	periodMillis       = order.Time(ReportPeriodLength / time.Millisecond)
+
+	markStep    = 5000 // events
+	periodsPage = 96
+)
+
+// ReportPeriod caches a summary of the orders that were created in one quarter of an hour. The cache
+// follows the event feed, so it costs a write nothing, and covers what any release has written.
+type ReportPeriod struct {
+	StartsAt order.Time `gorm:"primaryKey;autoIncrement:false"`
+	// Version rises whenever one of its orders has changed.
+	Version int64
+	// ChangedAt is set exactly while there is no Summary.
+	ChangedAt order.Time
+	Summary   order.Payload
+}
+
+type reportCursorRow struct {
+	Position    int64
+	PrunedUntil order.Time
+}
+
+// MarkChangedPeriods drops the summaries that the events so far have outdated.
+// It returns the creation time of the newest order that retention has deleted, or zero.
+func (s *Store) MarkChangedPeriods(ctx context.Context) (prunedUntil order.Time, err error) {
+	head, err := s.FeedHead(ctx)
+	for err == nil {
+		var cursor reportCursorRow
+		var changed []ReportPeriod
+		err = s.db.Read(ctx, func(db *gorm.DB) error {
+			if err := db.Table("report_cursor").Take(&cursor).Error; err != nil || cursor.Position >= head {
+				return err
+			}
+			return db.Table("events").Joins("CROSS JOIN orders").
+				Select(fmt.Sprintf("created_at - created_at %% %d AS starts_at, MAX(occurred_at) AS changed_at", periodMillis)).
+				Where("position > ? AND position <= ? AND orders.id = order_id", cursor.Position, min(head, cursor.Position+markStep)).
+				Group("starts_at").Find(&changed).Error
+		})
+		if err != nil || cursor.Position >= head {
+			return cursor.PrunedUntil, err
+		}
+		err = s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
+			return s.markPeriods(tx, changed, "position", min(head, cursor.Position+markStep))
+		})
+	}
+	return 0, err
+}
+
+// markPruned is for orders that leave without an event.
+func (s *Store) markPruned(tx *gorm.DB, createdAt []order.Time) error {
+	changed := map[order.Time]ReportPeriod{}
+	for _, at := range createdAt {
+		changed[at-at%periodMillis] = ReportPeriod{StartsAt: at - at%periodMillis, ChangedAt: s.Now()}
+	}
+	return s.markPeriods(tx, slices.Collect(maps.Values(changed)), "pruned_until", int64(slices.Max(createdAt)))
+}
+
+// markPeriods first raises a column of the cursor, whose lock keeps it from deadlocking.
+func (s *Store) markPeriods(tx *gorm.DB, changed []ReportPeriod, column string, to int64) error {
+	raise := fmt.Sprintf("UPDATE report_cursor SET %[1]s = CASE WHEN %[1]s > ? THEN %[1]s ELSE ? END", column)
+	if err := tx.Exec(raise, to, to).Error; err != nil {
+		return err
+	}
+	return insert(s, onKnownPeriod(tx, "report_periods.version + 1", s.db.Proposed("changed_at"), "NULL"), changed)
+}
+
+// SaveSummaries stores those whose periods have not changed again since they were read.
+func (s *Store) SaveSummaries(ctx context.Context, periods []ReportPeriod) error {
+	if len(periods) == 0 {
+		return nil
+	}
+	ifUnchanged := func(column string) string {
+		return fmt.Sprintf("CASE WHEN report_periods.version = %s THEN %s ELSE report_periods.%s END", s.db.Proposed("version"), s.db.Proposed(column), column)
+	}
+	return s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
+		if err := tx.Exec("UPDATE report_cursor SET id = 1").Error; err != nil {
+			return err
+		}
+		return insert(s, onKnownPeriod(tx, "report_periods.version", ifUnchanged("changed_at"), ifUnchanged("summary")), periods)
+	})
+}
+
+// onKnownPeriod gives the SQL for the columns of a period that an insert finds in its place.
+func onKnownPeriod(tx *gorm.DB, version, changedAt, summary string) *gorm.DB {
+	set := func(column, sql string) clause.Assignment {
+		return clause.Assignment{Column: clause.Column{Name: column}, Value: gorm.Expr(sql)}
+	}
+	return tx.Clauses(clause.OnConflict{
+		Columns:   []clause.Column{{Name: "starts_at"}},
+		DoUpdates: clause.Set{set("version", version), set("changed_at", changedAt), set("summary", summary)},
+	})
+}
+
+// ReportPeriods returns the first few that start from one time and before another. Periods without orders may be missing.
+func (s *Store) ReportPeriods(ctx context.Context, from, before order.Time) (periods []ReportPeriod, err error) {
+	type sizedPeriod struct {
+		Period ReportPeriod `gorm:"embedded"`
+		Sized
+	}
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		query := db.Table("report_periods").Where("starts_at >= ? AND starts_at < ?", int64(from), int64(before)).Order("starts_at").Limit(periodsPage)
+		rows, _, err := findWithinBudget[sizedPeriod](query, "starts_at, version, changed_at", bulkyColumns{[]string{"summary"}, "COALESCE(OCTET_LENGTH(summary), 0)"})
+		for _, row := range rows {
+			periods = append(periods, row.Period)
+		}
+		return err
+	})
+	return periods, err
+}
+
+// UnsummarizedPeriods returns a few that have no summary, and have not changed since a time.
+func (s *Store) UnsummarizedPeriods(ctx context.Context, quietSince order.Time) (periods []ReportPeriod, err error) {
+	err = s.db.Read(ctx, func(db *gorm.DB) error {
+		return db.Where("changed_at < ?", int64(quietSince)).Order("changed_at").Limit(periodsPage).Find(&periods).Error
+	})
+	return periods, err
+}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
@@ -43,16 +44,44 @@ func (p *Page) Click(selector string) {
 	p.do("click "+selector, p.aim(selector))
 }
 
+// DoubleClick leaves the page time to change between the two clicks.
+func (p *Page) DoubleClick(selector string, between func()) {
+	p.t.Helper()
+	point := p.find(selector)
+	p.do("click "+selector, chromedp.MouseClickXY(point[0], point[1]))
+	between()
+	p.do("click again", chromedp.MouseClickXY(point[0], point[1], chromedp.ClickCount(2)))
+}
+
+// Hover rests the pointer on the first visible match.
+func (p *Page) Hover(selector string) {
+	p.t.Helper()
+	point := p.find(selector)
+	p.do("point at "+selector, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, point[0], point[1]))
+}
+
+// Back presses the browser's own button, and waits until the page shows a match.
+func (p *Page) Back(selector string) {
+	p.t.Helper()
+	Eval[bool](p, `(setTimeout(() => history.back()), true)`)
+	p.Text(selector)
+}
+
 func (p *Page) aim(selector string) chromedp.Action[chromedp.Void] {
 	p.t.Helper()
-	point := await[[2]float64](p, selector+" to be clickable", `(() => {
+	point := p.find(selector)
+	return chromedp.MouseClickXY(point[0], point[1])
+}
+
+func (p *Page) find(selector string) [2]float64 {
+	p.t.Helper()
+	return await[[2]float64](p, selector+" to be clickable", `(() => {
 		const element = `+visible(selector)+`[0];
 		if (!element || element.disabled) return null;
 		element.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
 		const box = element.getClientRects()[0], x = box.x + box.width/2, y = box.y + box.height/2;
 		return element.contains(document.elementFromPoint(x, y)) ? [x, y] : null;
 	})()`)
-	return chromedp.MouseClickXY(point[0], point[1])
 }
 
 // Type replaces a field's text, key by key.

@@ -96,6 +96,7 @@ func TestConsoleListStaysLiveAndKeepsTheSelection(t *testing.T) {
 	page.Go(api.URL + "/admin/closures")
 	page.Click(`[value="A-1"]`)
 	page.Click(`[value="A-2"]`)
+	page.Hover("h1")
 	shown := page.Text(`[data-key="A-1"] .countdown`)
 	Eval[bool](page, `(Date.now = () => 0, true)`) // The viewer's clock must not matter.
 
@@ -141,7 +142,7 @@ func TestConsoleRidesOutAnOutage(t *testing.T) {
 	page.Click("[data-copy]")
 	page.WaitText("[data-copy]", "Copied")
 
-	confirmAction(page, `a[href="pause"]`, "Paused")
+	confirmAction(page, `a[href="pause"]`, "paused")
 	ids := api.CreateMany("A", 2, time.Millisecond)
 	page.WaitText("#health", "2 orders are overdue")
 	confirmAction(page, `a[href="extend-all"]`, "2 orders were extended")
@@ -151,11 +152,12 @@ func TestConsoleRidesOutAnOutage(t *testing.T) {
 		t.Error("want closing resumed, and the order still open")
 	}
 
-	testenv.Eventually(t, "both deliveries to show as failed", func() bool { return page.Count("tbody tr") == 2 })
+	page.Follow(`.tabs a[href$="failed"]`)
+	testenv.Eventually(t, "both deliveries to show as failed", func() bool { return page.Count("#deliveries tbody tr") == 2 })
 	page.WaitText(".reply", reply)
 	page.WaitText(`#nav a[href="deliveries"] .count`, "2")
 	shop.Webhooks.Always(harness.OK)
-	page.Follow("tbody button")
+	page.Follow("#deliveries tbody button")
 	page.WaitText("#notice", "1 delivery")
 	confirmAction(page, `a[href^="replay-all"]`, "1 delivery")
 	shop.Webhooks.AwaitAccepted(api.Events()[:2]...)
@@ -178,11 +180,11 @@ func TestConsoleFitsAPhoneInBothLanguages(t *testing.T) {
 	page, console := openConsole(t, server, harness.ViewerKey)
 	page.Phone()
 	for _, overview := range []string{"Overview", "概览"} {
-		for _, name := range []string{"", "closures", "search", "search?q=" + long, "order?id=" + long, "payments", "deliveries", "api#schema-Order"} {
+		for _, name := range []string{"", "closures", "search", "search?q=" + long, "order?id=" + long, "payments", "deliveries", "reports?timezone=UTC", "api#schema-Order"} {
 			page.Go(console + name)
 			page.WaitText("#nav", overview)
 			page.ExpectFits()
-			if controls := page.Count("main .actions > *, main td .button, main [type=checkbox]"); controls > 0 {
+			if controls := page.Count("main .actions > :not(#range *), main td .button, main [type=checkbox]"); controls > 0 {
 				t.Errorf("%s offers a viewer %d controls", name, controls)
 			}
 		}

@@ -65,8 +65,13 @@ func TestDemoLeavesRealOrdersAlone(t *testing.T) {
 		t.Errorf("a real order during the demo: %+v", reply)
 	}
 	askDemo(t, server.API.URL+"/demo/", "do=late", nil)
+	unpaid := server.API.Orders()[0].ID
+	askDemo(t, server.API.URL+"/demo/", "do=lost", nil)
 	server.Restart()
-	server.API.AwaitTimeout(server.API.Orders()[0].ID) // Its own orders are welcome, though the shop has forgotten them.
+	server.API.AwaitTimeout(unpaid) // Its own orders are welcome, though the shop has forgotten them.
+	if paid := server.API.AwaitEnd(server.API.Orders()[0].ID); paid.Outcome() != harness.Paid {
+		t.Errorf("an order that the buyer paid before the restart is %s", paid.Outcome())
+	}
 
 	server.Restart(harness.Setting("DEMO", ""))
 	if status, _ := askDemo(t, server.API.URL+"/demo/", "", nil); status != http.StatusNotFound {

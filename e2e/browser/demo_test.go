@@ -2,10 +2,11 @@ package browser
 
 import (
 	"fmt"
-	"net/url"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"lapse/e2e/harness"
 	"lapse/internal/testenv"
@@ -98,16 +99,57 @@ func TestDemoBuyerPaysCancelsAndEmptiesTheShelf(t *testing.T) {
 	}
 	page.Click(demoButton("late"))
 	page.WaitText("#hint", "Sold out")
+	page.WaitText("#hint", "Restock")
+
+	// No tin is left for an order that is reopened.
+	server.API.Reopen(cancelled, time.Hour).Must(t)
+	testenv.Eventually(t, "the shop to cancel it", func() bool { return server.API.Get(cancelled).Must(t).Outcome() == harness.Cancelled })
+	page.WaitFor(`document.querySelector("#stock").textContent === "0 in stock"`)
+	soldOut := page.URL()
 	page.Click(demoButton("restock"))
 	page.WaitText("#stock", "5 in stock")
+	if page.Go(soldOut); page.Count("#hint .alert") > 0 {
+		t.Error("Sold out is shown above a full shelf")
+	}
 
 	if got := [2]harness.Outcome{server.API.Get(paid).Must(t).Outcome(), server.API.Get(cancelled).Must(t).Outcome()}; got != [2]harness.Outcome{harness.Paid, harness.Cancelled} {
 		t.Errorf("the orders ended %v", got)
 	}
-	link := Eval[string](page, `document.querySelector("#order a").href`)
-	if want := server.API.URL + "/admin/order?id=" + url.QueryEscape(page.Text("#order code")); link != want {
-		t.Errorf("the link to the console is %s, want %s", link, want)
+	id := page.Text("#order code")
+	page.Follow("#language")
+	page.Follow("#order a")
+	page.WaitText("h1", id)
+	page.WaitText("#nav", "概览")
+	page.Follow("#demo")
+	page.WaitText("#order", id)
+	page.WaitText("#order", "在控制台中查看")
+}
+
+func TestDemoFitsWhatTheConsoleDoes(t *testing.T) {
+	t.Parallel()
+	server, page := openDemo(t)
+	api := server.API
+	api.Pause()
+	page.DoubleClick(demoButton("buy"), func() { page.Text(demoButton("pay")) })
+	id := page.Text("#order code")
+	page.WaitText("#inbox", "Reminder")
+	page.DoubleClick(demoButton("cancel"), func() { page.Text(demoButton("buy")) })
+	page.WaitText("#hint", "The order closed")
+	page.WaitGone("#inbox li")
+
+	api.Reopen(id, time.Hour).Must(t)
+	page.WaitText("#hint", "was reopened")
+	page.Click(demoButton("pay"))
+	page.WaitText("#clock", "Paid")
+	if orders := api.Orders(); len(orders) != 1 {
+		t.Errorf("the double clicks left %d orders", len(orders))
 	}
+
+	// Its reminder is half an hour away when it is cancelled.
+	id = placeDemoOrder(page, "buy")
+	harness.Call[harness.Order](t.Context(), api, http.MethodPut, "/v1/orders/"+id+"/deadline", map[string]any{"timeout": "1h", "remind_before": []string{"30m"}}).Must(t)
+	api.Cancel(id).Must(t)
+	page.WaitText("#spent", "no longer needed")
 }
 
 func TestDemoHardCases(t *testing.T) {
@@ -157,6 +199,7 @@ func TestDemoFlashSale(t *testing.T) {
 	page.WaitText("#sale", "placed")
 	page.Click(demoButton("sale"))
 	page.WaitText("#hint", "One sale at a time")
+	page.WaitText("#hint", "The flash sale is running")
 	page.WaitText("#waiting", "10,000")
 	page.WaitText("[data-topic=close] .pill", "10,000")
 
@@ -197,7 +240,7 @@ func TestDemoInEachLook(t *testing.T) {
 		page.WaitText(demoButton("pay"), pay)
 		page.WaitText("#zone", "Asia/Shanghai (GMT+8)")
 		page.WaitText("[data-column=created_at] time", fmt.Sprintf("%02d:%s", (createdAt.Hour()+8)%24, createdAt.Format("04:05.000")))
-		for size, width := range map[string]int64{"desktop": 1280, "tablet": 800, "phone": 360} {
+		for size, width := range map[string]int64{"desktop": 1280, "tablet": 800, "phone": 320} {
 			for scheme, dark := range map[string]bool{"light": false, "dark": true} {
 				page.Viewport(width, 800)
 				page.Dark(dark)
@@ -225,4 +268,6 @@ func TestDemoSaysWhatItCannotSee(t *testing.T) {
 	page.ExpectError("net::ERR_")
 	server.Stop()
 	page.WaitText("#offline", "out of date")
+	page.Phone()
+	page.WaitFor(`(scrollTo(0, 900), scrollY > 0 && document.querySelector("#offline").getBoundingClientRect().top === 0)`)
 }

@@ -39,12 +39,12 @@ type instance struct {
 	checker   *delayq.Checker
 	webhooks  []*webhook.Dispatcher
 	// endpoints and check are kept for a reload. check is nil if the payment check is off.
-	endpoints map[string]*webhook.Endpoint
-	check     *webhook.Endpoint
-	gateways  payment.Gateways
-	metrics   *metrics.Metrics
-	retention *jobs.Retention // nil if orders are kept for ever
-	api       web.Config
+	endpoints  map[string]*webhook.Endpoint
+	check      *webhook.Endpoint
+	gateways   payment.Gateways
+	metrics    *metrics.Metrics
+	stopChores func()
+	api        web.Config
 }
 
 // assemble opens the database and wires the parts together.
@@ -74,7 +74,7 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	operations := &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
 	in.metrics.Watch(operations, version)
 	admin := console.New(console.Config{
-		Orders: in.orders, Reader: db, Operations: operations, Keys: keys, Secret: db.Secret("console"), Log: log,
+		Orders: in.orders, Reader: db, Operations: operations, Keys: keys, Secret: db.Secret("console"), Demo: settings.Demo, Log: log,
 	})
 	in.api = web.Config{
 		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: keys, Log: log,

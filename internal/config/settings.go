@@ -39,6 +39,8 @@ type Settings struct {
 	MaxStreams   int
 	LogLevel     slog.Level
 	LogJSON      bool
+	// Demo is true while the demo shop is served.
+	Demo bool
 	// FileIsEmpty is true of a configuration file that has nothing in it.
 	FileIsEmpty bool
 }

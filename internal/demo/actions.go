@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"lapse/internal/demo/pretend"
@@ -25,6 +26,7 @@ func (d *Demo) serveAction(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	query, action := r.URL.Query(), r.PostFormValue("do")
 	query.Del("notice")
+	query.Del("at")
 	// A buyer who hangs up must not leave a payment half reported.
 	bought, err := d.act(context.WithoutCancel(r.Context()), action, query.Get("order"))
 	if bought != "" {
@@ -38,6 +40,7 @@ func (d *Demo) serveAction(w http.ResponseWriter, r *http.Request) {
 		return
 	default:
 		query.Set("notice", d.noticeFor(err))
+		query.Set("at", strconv.FormatInt(time.Now().Unix(), 10))
 	}
 	redirect(w, "./", query)
 }

@@ -6,13 +6,18 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
+	"time"
 
 	"lapse/internal/demo/pretend"
 	"lapse/internal/demo/shop"
+	"lapse/internal/order"
 )
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+const noticeLife = 8 * time.Second
 
 var pageTemplate = template.Must(template.ParseFS(files, "page.html"))
 
@@ -23,6 +28,8 @@ type page struct {
 	Notice           string
 	Stock            int
 	Order            shop.Purchase // with no ID before the first order
+	Truth            order.Order   // the same in Lapse; with no ID if that is unknown
+	SpentReminder    bool
 	Trade            pretend.Trade
 	Case             string // the button that placed it
 	Story            story
@@ -36,9 +43,6 @@ type page struct {
 func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	p := page{speaker: speakerFor(r), Case: query.Get("case"), Sale: d.drain.read()}
-	if notice := "notice." + query.Get("notice"); p.Has(notice) {
-		p.Notice = notice
-	}
 	query.Set("lang", p.other())
 	p.OtherLanguageURL = (&url.URL{Path: "./", RawQuery: query.Encode()}).String()
 
@@ -47,8 +51,13 @@ func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 		row, err := d.inside.row(r.Context(), purchase.ID)
 		p.Order, p.Story, p.Row, p.RowFailed = purchase, d.journal.read(purchase.ID), row, err != nil
 		p.Trade = d.setup.provider.Trade(purchase.Trade)
+		p.Truth, p.SpentReminder, err = d.inside.truth(r.Context(), purchase.ID)
+		p.RowFailed = p.RowFailed || err != nil
 	}
 	p.Stock = d.shop.Stock()
+	if at, _ := strconv.ParseInt(query.Get("at"), 10, 64); p.stillHolds(query.Get("notice"), time.Since(time.Unix(at, 0))) {
+		p.Notice = "notice." + query.Get("notice")
+	}
 	queue, err := d.inside.topics(r.Context(), p.Order.ID)
 	p.Queue, p.QueueFailed = queue, err != nil
 
@@ -63,6 +72,40 @@ func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 	_, _ = html.WriteTo(w) // Fails only if the viewer has left.
 }
 
+// stillHolds keeps a notice from outliving its cause.
+func (p page) stillHolds(notice string, age time.Duration) bool {
+	switch notice {
+	case "sold_out":
+		return p.Stock <= 0
+	case "sale_running":
+		return p.Sale.Running
+	default:
+		return p.Has("notice."+notice) && age < noticeLife
+	}
+}
+
+// Console links to one of its pages, in this page's language.
+func (p page) Console(name, orderID string) string {
+	if orderID != "" {
+		name += "?id=" + url.QueryEscape(orderID)
+	}
+	return "../admin/language?" + url.Values{"to": {p.Language.Tag}, "back": {name}}.Encode()
+}
+
+// Hint is that of the stage, unless the story is over and the next one cannot start as usual.
+func (p page) Hint() string {
+	switch stage := p.Stage(); {
+	case !slices.Contains([]string{"start", "closed", "refunded", "saved", "reviewed_by_buyer", "reviewed_by_default"}, stage):
+		return stage
+	case p.Stock <= 0:
+		return "sold_out"
+	case p.Sale.Running:
+		return "sale"
+	default:
+		return stage
+	}
+}
+
 // Tins has one element for each place on the shelf, true if a tin is there.
 func (p page) Tins() []bool {
 	tins := make([]bool, shop.Shelf)
@@ -72,16 +115,22 @@ func (p page) Tins() []bool {
 	return tins
 }
 
-// Stage is how far the buyer's story has come, as the shop knows it. It picks the hint and the buttons.
+// Stage is how far the buyer's story has come. It picks the hint and the buttons.
 func (p page) Stage() string {
 	o := p.Order
 	switch {
 	case o.ID == "":
 		return "start"
-	case o.Status == "pending" && p.Case == "lost":
+	case p.Truth.ID != "" && string(p.Truth.Status) != o.Status, o.Status == "pending" && (p.Trade.Closed && o.Reopened || !o.Reserved):
+		return "telling"
+	case o.Status == "pending" && p.Trade.PaymentID != "" && p.Case == "lost" && !o.Reopened:
 		return "lost"
 	case o.Status == "pending" && p.Trade.PaymentID != "" && !p.Trade.Refunded:
 		return "paying"
+	case p.Truth.Confirmed():
+		return "confirmed"
+	case o.Status == "pending" && o.Reopened:
+		return "reopened"
 	case o.Status == "pending" && p.Case == "late":
 		return "dawdling"
 	case o.Status == "pending":

@@ -64,7 +64,11 @@ func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
 		flags.DatabaseURL = "sqlite:" + filepath.Join(s.throwaway, "demo.db")
 	}
 	s.flags = flags
-	if s.Settings, err = s.ReadSettings(); err != nil {
+	if s.Settings, err = s.ReadSettings(); err == nil {
+		// A real provider does not forget its money when Lapse restarts.
+		err = s.provider.KeepIn(database.SQLitePath(s.Settings.DatabaseURL) + "-provider.json")
+	}
+	if err != nil {
 		s.Remove()
 		return Setup{}, err
 	}
@@ -83,6 +87,7 @@ func (s Setup) ReadSettings() (config.Settings, error) {
 	case len(settings.Keys) > 0:
 		settings.Keys = settings.Keys.With(access.API, s.apiKey)
 	}
+	settings.Demo = true
 	open := func(*http.Client) (payment.Provider, error) { return s.provider, nil }
 	settings.AddProvider(payment.Config{Name: shop.Provider, Type: "pretend", RateLimit: 10, Open: open},
 		order.ProviderRules{AutoRefund: []order.Outcome{order.OutcomeLate}})

@@ -48,7 +48,7 @@ func (s *Service) ExtendAll(ctx context.Context, extend Extend) (extended int64,
 		return 0, refusal
 	}
 	return s.doForEach(ctx, func(paging Paging) (Page[Order], error) {
-		return s.Store.Closures(ctx, ClosureQuery{ExpiringBefore: extend.cutoff(), Paging: paging})
+		return s.Store.Closures(ctx, ClosureQuery{ExpiringBefore: extend.Cutoff(), Paging: paging})
 	}, func(id string) Command {
 		extend.ID = id
 		return extend

@@ -71,14 +71,14 @@ func (c Extend) orderID() string { return c.ID }
 func (Extend) reads() Parts { return WithTimers | WithTrades }
 
 func (c Extend) apply(d *Decision) *Refusal {
-	if !d.Order.CountsDown() || d.Order.ExpiresAt >= c.cutoff() {
+	if !d.Order.CountsDown() || d.Order.ExpiresAt >= c.Cutoff() {
 		return nil
 	}
 	return MoveDeadline{Terms: Terms{Expires: When{At: c.ExpiresAt}}, Note: c.Note, Actor: c.Actor}.apply(d)
 }
 
-// cutoff is the earliest deadline that Extend leaves alone.
-func (c Extend) cutoff() Time { return min(c.ExpiringBefore, c.ExpiresAt) }
+// Cutoff is the earliest deadline that Extend leaves alone.
+func (c Extend) Cutoff() Time { return min(c.ExpiringBefore, c.ExpiresAt) }
 
 // Reopen makes a closed order pending again. Its parts that nobody has resolved count again.
 type Reopen struct {

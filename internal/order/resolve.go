@@ -94,3 +94,8 @@ func (o *Order) PaidWith(p Payment) int64 {
 		return o.AmountPaid + p.Amount
 	}
 }
+
+// IsWrongAmount reports whether a payment would not have counted even if it had been the first, and in time.
+func (o *Order) IsWrongAmount(p Payment) bool {
+	return p.Currency != o.Currency || p.Amount != o.Amount && (!o.PartPayments || p.Amount == 0 || p.Amount > o.Amount)
+}

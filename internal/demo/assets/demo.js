@@ -54,6 +54,11 @@ document.getElementById("act").addEventListener("submit", async event => {
   if (isCase) document.querySelector(action === "sale" ? "#sale" : ".shop").scrollIntoView({block: "nearest"});
 });
 
+// The second click of a double click would press the button that has taken the first one's place.
+document.addEventListener("click", event => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
+
 let stream, streamURL, view, endsAt, longest;
 
 function follow() {

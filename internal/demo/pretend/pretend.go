@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 
@@ -52,11 +53,32 @@ type Provider struct {
 	client            http.Client
 	mu                sync.Mutex
 	trades            []*Trade // oldest first
+	file              string   // where they are kept, if anywhere
 }
 
 // New returns a provider that posts its notices to notifyURL.
 func New(notifyURL string) *Provider {
 	return &Provider{notifyURL: notifyURL, secret: rand.Text(), client: http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+}
+
+// KeepIn reads the trades of an earlier run from a file, and writes each change to it.
+func (p *Provider) KeepIn(file string) error {
+	p.file = file
+	kept, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(kept, &p.trades)
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("cannot read the pretend provider's trades from %s: %w", file, err)
+	}
+	return nil
+}
+
+// save needs the lock. If it fails, the trades still last for this run.
+func (p *Provider) save() {
+	if kept, err := json.Marshal(p.trades); err == nil && p.file != "" && os.WriteFile(p.file+".new", kept, 0o600) == nil {
+		_ = os.Rename(p.file+".new", p.file)
+	}
 }
 
 // Open is what the shop calls, and is safe to repeat.
@@ -65,6 +87,7 @@ func (p *Provider) Open(orderID, reference string, amount int64) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.trades = append(p.trades[max(0, len(p.trades)-remembered):], &Trade{OrderID: orderID, Reference: reference, Amount: amount})
+		p.save()
 	}
 }
 
@@ -106,7 +129,10 @@ func (p *Provider) update(reference string, change func(*Trade)) Trade {
 	defer p.mu.Unlock()
 	for _, t := range p.trades {
 		if t.Reference == reference {
-			change(t)
+			before := *t
+			if change(t); *t != before {
+				p.save()
+			}
 			return *t
 		}
 	}

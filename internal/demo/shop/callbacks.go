@@ -57,14 +57,14 @@ func (s *Shop) follow(p *Purchase, o order) (released bool) {
 	if o.Version <= p.Version {
 		return false
 	}
-	wasClosed, isClosed := p.Status == "closed", o.Status == "closed"
+	p.Reopened = p.Reopened || p.Status == "closed" && o.Status == "pending"
 	p.Status, p.Version = o.Status, o.Version
-	switch {
-	case isClosed && !wasClosed:
-		s.stock++
+	switch isClosed := o.Status == "closed"; {
+	case isClosed && p.Reserved:
+		s.stock, p.Reserved = s.stock+1, false
 		return true
-	case wasClosed && !isClosed: // Support reopened it, or accepted a late payment.
-		s.stock--
+	case !isClosed && !p.Reserved && s.stock > 0: // Support reopened it, or accepted a late payment. Its tin may have been sold since.
+		s.stock, p.Reserved = s.stock-1, true
 	}
 	return false
 }
@@ -73,6 +73,8 @@ func (s *Shop) followUp(ctx context.Context, p Purchase, e event) (err error) {
 	switch {
 	case e.Type == "order.paid" && p.Review == "":
 		_, err = s.lapse.call(ctx, http.MethodPut, "/v1/orders/"+p.ID+"/timers/"+reviewTimer, timer{After: reviewAfter, OnlyIf: "paid"})
+	case e.Type == "order.reopened" && p.Status == "pending" && !p.Reserved:
+		_, err = s.lapse.call(ctx, http.MethodPost, "/v1/orders/"+p.ID+"/cancel", cancellation{Note: "sold out"})
 	case e.Type == "order.reopened" && p.Status == "pending": // Its old trade is closed.
 		err = s.offerPayment(ctx, p.ID, e.Data.Order.Version)
 	}

@@ -41,6 +41,9 @@ type (
 		Provider  string `json:"provider"`
 		Reference string `json:"reference"`
 	}
+	cancellation struct {
+		Note string `json:"note"`
+	}
 	deadline struct {
 		ExpiresAt string `json:"expires_at"`
 	}

@@ -47,9 +47,10 @@ type Purchase struct {
 	ID, CheckoutToken string
 	Status            string // as of Version
 	Version           int64
-	Reminded          bool
-	Review            string // "", "buyer" or "default"
-	Trade             string // the reference of the latest one at the provider
+	// Reserved is true while a tin is set aside for it, or sold to it.
+	Reserved, Reminded, Reopened bool
+	Review                       string // "", "buyer" or "default"
+	Trade                        string // the reference of the latest one at the provider
 }
 
 // Config says where Lapse is.
@@ -117,7 +118,7 @@ func (s *Shop) reserve(p *Purchase) bool {
 	if i := slices.IndexFunc(s.purchases, settled); i >= 0 && len(s.purchases) >= remembered {
 		s.purchases = slices.Delete(s.purchases, i, i+1)
 	}
-	s.stock--
+	s.stock, p.Reserved = s.stock-1, true
 	s.purchases = append(s.purchases, p)
 	return true
 }
@@ -164,7 +165,7 @@ func (s *Shop) Restock() {
 	defer s.mu.Unlock()
 	s.stock = Shelf
 	for _, p := range s.purchases {
-		if !settled(p) {
+		if p.Reserved && !settled(p) {
 			s.stock--
 		}
 	}

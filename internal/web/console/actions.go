@@ -2,6 +2,7 @@ package console
 
 import (
 	"html/template"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,6 +21,8 @@ type question struct {
 	Payment  *order.Payment
 	Endpoint string     // the one that the action is narrowed to
 	Defaults url.Values // the fields to show, and what they start with
+	// Reach counts the orders that the action may touch, if it does not list them. The script keeps it up to date.
+	Reach template.HTML
 
 	Back      string
 	Values    url.Values
@@ -35,6 +38,11 @@ func (q question) LiftsConfirmation() bool {
 // CanAccept reports whether accepting is among the choices for the payment.
 func (q question) CanAccept() bool { return q.Orders[0].CanAccept(*q.Payment) }
 
+// StandsForTheRest reports whether accepting would take the payment for the whole balance, as it cannot be added to it.
+func (q question) StandsForTheRest() bool {
+	return q.Orders[0].Currency != q.Payment.Currency || q.Payment.Amount == 0
+}
+
 // Shortfall is what the order would still lack if the payment were accepted.
 func (q question) Shortfall() int64 {
 	return max(0, q.Orders[0].Amount-q.Orders[0].PaidWith(*q.Payment))
@@ -49,13 +57,32 @@ func (v *visit) confirmed() bool {
 	return v.request.Method == http.MethodPost && v.values.Has("confirmed")
 }
 
-// ask shows the question. After an error it shows that too, and keeps what was typed.
+func (v *visit) withDefaults(defaults url.Values) url.Values {
+	values := url.Values{}
+	maps.Copy(values, defaults)
+	maps.Copy(values, v.values)
+	return values
+}
+
+// repeatWindow is how long a form that is sent again counts as a double click.
+const repeatWindow = 10 * time.Second
+
+// justDid reports whether the order's latest event of a type came from this very form, a moment ago.
+func (v *visit) justDid(id string, kind order.EventType, matches func(order.Event) bool) bool {
+	e, err := v.Reader.LatestEvent(v.ctx, id, kind)
+	return err == nil && e.Actor == v.actor() && e.Note == v.pick("note").Get("note") && v.Reader.Now().Sub(e.At) < repeatWindow && matches(e)
+}
+
+// ask shows the question, with what was typed. After an error it shows that too.
 func (v *visit) ask(q question, err error) error {
 	key := "ask." + q.Action
 	p := page{template: "question", Title: v.say(key+".title", q.Count)}
-	q.Back, q.Text, q.Values = v.back(), v.say(key+".text", q.Count), q.Defaults
+	q.Back, q.Text, q.Values = v.back(), v.say(key+".text", q.Count), v.withDefaults(q.Defaults)
+	if q.Payment != nil {
+		p.orders = map[string]order.Order{q.Payment.OrderID: q.Orders[0]}
+	}
 	if err != nil {
-		q.Complaint, q.Values = new(v.explain(err)), v.values
+		q.Complaint = new(v.explain(err))
 		p.status = q.Complaint.status
 	}
 	p.Body = q
@@ -86,7 +113,8 @@ func resume(v *visit) error {
 		if err != nil {
 			return err
 		}
-		return v.ask(question{Action: "resume", Danger: counts.Overdue > 0, Count: counts.Overdue}, nil)
+		due := counts.Overdue + counts.Held
+		return v.ask(question{Action: "resume", Danger: due > 0, Reach: v.say("ask.resume.reach", due, counts.Overdue, counts.Held)}, nil)
 	}
 	if err := v.setPaused(false); err != nil {
 		return err
@@ -97,7 +125,7 @@ func resume(v *visit) error {
 func extendAll(v *visit) error {
 	q := question{Action: "extend-all", Defaults: url.Values{"within": {"30m"}, "timeout": {"1h"}, "note": {""}}}
 	if !v.confirmed() {
-		return v.ask(q, nil)
+		v.values = v.withDefaults(q.Defaults)
 	}
 	form, now := v.fields("within", "timeout", "note"), v.Reader.Now()
 	form.Require("within", "timeout")
@@ -106,7 +134,16 @@ func extendAll(v *visit) error {
 		ExpiresAt:      now.Add(input.Get(form, "timeout", input.ParseTimeout)),
 		Note:           form.Text("note"), Actor: v.actor(),
 	}
-	if err := form.Err(); err != nil {
+	if err := form.Err(); err != nil && v.confirmed() {
+		return v.ask(q, err)
+	} else if err != nil { // The fields are still being typed.
+		return v.ask(q, nil)
+	}
+	if !v.confirmed() {
+		count, err := v.Reader.CountExpiring(v.ctx, command.Cutoff())
+		if err == nil {
+			q.Reach = v.say("ask.extend-all.reach", count, v.values.Get("within"), v.values.Get("timeout"))
+		}
 		return v.ask(q, err)
 	}
 	v.liftDeadlines()

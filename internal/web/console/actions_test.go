@@ -35,11 +35,14 @@ func TestBadFormsChangeNothing(t *testing.T) {
 	if r := question.submit("extend", "by", "15", "note", "kept").expect(http.StatusUnprocessableEntity, "bare number"); !strings.Contains(r.body, `value="kept"`) {
 		t.Error("the note was lost")
 	}
+	question.submit("extend", "by", "400d").expect(http.StatusUnprocessableEntity, "at most 366 days").lacks("unit")
 	question.submit("cancel", "note", strings.Repeat("长", 400)).expect(http.StatusUnprocessableEntity, "1,000 bytes")
 	question.submit("cancel", "note", strings.Repeat("x", maxFormBytes)).expect(http.StatusBadRequest, "too large")
 	question.submit("cancel", "if_version", "").expect(http.StatusUnprocessableEntity, "if_version")
 	question.submit("extend-all", "within", "1h").expect(http.StatusUnprocessableEntity, "time to pay")
-	question.submit("replay", "event_id", "junk").expect(http.StatusNotFound, "no delivery")
+	for _, action := range []string{"replay", "replay-all"} {
+		question.submit(action, "event_id", "junk").expect(http.StatusConflict, "nothing would be sent")
+	}
 	v.get("cancel").expect(http.StatusUnprocessableEntity, "1 to 50")
 	v.get("cancel?"+strings.Repeat("id=A&", pageSize+1)).expect(http.StatusUnprocessableEntity, "1 to 50")
 	if s.order("A").Version != 1 {
@@ -61,10 +64,13 @@ func TestExtendingNeverShortens(t *testing.T) {
 	v := s.visitor()
 	question := v.get("extend?id=overdue&id=open")
 	question.submit("extend", "by", "5m").expect(http.StatusOK, "2 orders were extended.")
-	question.submit("extend", "by", "5m").expect(http.StatusConflict, "2 orders need another look")
+	question.submit("extend", "by", "5m").expect(http.StatusOK, "2 orders were extended.") // a double click
+	question.submit("extend", "by", "5m", "note", "a colleague").expect(http.StatusConflict, "2 orders need another look")
 	expectLeft("overdue", 5*time.Minute)
 	expectLeft("open", 35*time.Minute)
 
+	v.get("extend-all").expect(http.StatusOK, "1 order gets more time")
+	v.get("extend-all?within=1h").expect(http.StatusOK, "2 orders get more time")
 	v.get("extend-all").submit("extend-all", "within", "1h", "timeout", "20m").expect(http.StatusOK, "1 order was extended.")
 	expectLeft("overdue", 20*time.Minute)
 	expectLeft("open", 35*time.Minute)
@@ -77,7 +83,10 @@ func TestAResolutionIsFinal(t *testing.T) {
 	question := s.visitor().get("resolve?id=A&payment_id=p&back=payments")
 	question.submit("resolve").expect(http.StatusUnprocessableEntity, "Choose a resolution")
 	question.submit("resolve", "resolution", "refunded").expect(http.StatusOK, "No payment needs a decision")
+	question.submit("resolve", "resolution", "refunded").expect(http.StatusOK, "The payment is resolved") // a double click
 	question.submit("resolve", "resolution", "accepted").expect(http.StatusConflict, "already been resolved")
+	question.submit("resolve", "resolution", "refunded", "note", "mine").expect(http.StatusConflict, "resolved: Refunded", "were not saved.mine")
+	s.visitor().get("resolve?id=A&payment_id=p").expect(http.StatusOK, "resolved: Refunded").lacks("confirmed")
 	if s.order("A").Status != order.Closed {
 		t.Error("the order did not stay closed")
 	}
@@ -131,6 +140,37 @@ func TestRefundAsksFirstAndStartsOnce(t *testing.T) {
 			t.Errorf("the page is %s", page.text())
 		}
 	}
-	v.get("resolve?id=A&payment_id=p").submit("resolve", "resolution", "accepted").expect(http.StatusConflict, "being refunded")
+	question.submit("resolve", "resolution", "accepted").expect(http.StatusConflict, "being refunded")
 	v.get("refund?id=A&payment_id=cash").submit("refund").expect(http.StatusConflict, "did not come through a configured provider")
+}
+
+func TestARefusalSaysHowTheOrderEnded(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.do(newOrder("A"), newOrder("B"))
+	question := s.visitor().get("extend?id=A&id=B")
+	s.wait(time.Hour)
+	s.do(order.Pay{ID: "A", PaymentID: "p"}, order.Expire{ID: "B"})
+	question.submit("extend", "by", "5m").expect(http.StatusConflict, "AThe order is already paid. Paid", "BThe order is already closed. Timed out")
+}
+
+func TestAnOldFormIsNoDoubleClick(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.do(newOrder("A"))
+	question := s.visitor().get("extend?id=A")
+	question.submit("extend", "by", "5m")
+	s.wait(repeatWindow)
+	question.submit("extend", "by", "5m").expect(http.StatusConflict, "changed while you were deciding")
+}
+
+func TestALatePaymentOfTheWrongAmountSaysSoEverywhere(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.do(newOrder("A"), order.Cancel{ID: "A"}, order.Pay{ID: "A", PaymentID: "p", Amount: new(int64(1)), Currency: "JPY"},
+		newOrder("B"), order.Cancel{ID: "B"}, order.Pay{ID: "B", PaymentID: "right"})
+	v := s.visitor()
+	for _, page := range []string{"payments", "search?q=p", "order?id=A", "resolve?id=A&payment_id=p"} {
+		v.get(page).expect(http.StatusOK, "Late Wrong amount")
+	}
+	v.get("order?id=A").expect(http.StatusOK, "also the wrong amount")
+	v.get("resolve?id=A&payment_id=p").expect(http.StatusOK, "1 JPY would count as all of the 129.00 CNY", "cancelled on purpose")
+	v.get("order?id=B").lacks("rong amount")
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"lapse/internal/order"
 	"lapse/internal/store"
 )
 
@@ -21,7 +20,7 @@ const (
 type chart struct {
 	Top     int64 // the value at the upper edge
 	Columns []column
-	Ticks   []order.Time
+	Ticks   []template.HTML // evenly spaced, from the left edge
 }
 
 // column is one period: its bars, and the text that hovering shows.
@@ -69,6 +68,30 @@ func plot(series []string, rows [][]int64) chart {
 	return c
 }
 
+// stack draws a column for each row of values, with the series on top of each other.
+func stack(series []string, rows [][]int64) chart {
+	totals := make([][]int64, len(rows))
+	for i, row := range rows {
+		totals[i] = []int64{0}
+		for _, value := range row {
+			totals[i][0] += value
+		}
+	}
+	c := plot(series[:1], totals)
+	for i, row := range rows {
+		if whole := c.Columns[i].Bars; len(whole) > 0 {
+			part := whole[0]
+			c.Columns[i].Bars, part.Y = nil, chartHeight
+			for j, value := range row {
+				part.Series, part.Height = series[j], whole[0].Height*float64(value)/float64(totals[i][0])
+				part.Y -= part.Height
+				c.Columns[i].Bars = append(c.Columns[i].Bars, part)
+			}
+		}
+	}
+	return c
+}
+
 // roundTop is the first round, even number that is at least n.
 func roundTop(n int64) int64 {
 	for scale := int64(1); ; scale *= 10 {
@@ -98,8 +121,8 @@ func (l *locale) chartClosing(minutes []store.ClosingMinute) (c closingChart) {
 	c.chart, c.AtStake = plot([]string{"closing"}, rows), l.amounts(total)
 	for i, minute := range minutes {
 		c.Columns[i].Label = l.say("chart.minute", minute.Orders, i, strings.Join(l.amounts(minute.AtStake), "\n"))
-		if i%15 == 0 {
-			c.Ticks = append(c.Ticks, minute.Start)
+		if i%15 == 0 && i < 60 {
+			c.Ticks = append(c.Ticks, clockTime(minute.Start))
 		}
 	}
 	return c
@@ -129,7 +152,7 @@ func (l *locale) chartActivity(hours []store.ActivityHour) (c activityChart) {
 	for i, hour := range hours {
 		c.Columns[i].Label = l.say("chart.hour", len(hours)-i-1, len(hours)-i, hour.Created, hour.Paid, hour.Closed)
 		if i%6 == 0 {
-			c.Ticks = append(c.Ticks, hour.Start)
+			c.Ticks = append(c.Ticks, clockTime(hour.Start))
 		}
 	}
 	return c

@@ -14,9 +14,11 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
+	"lapse/internal/input"
 	"lapse/internal/notify"
 	"lapse/internal/notify/webhook"
 	"lapse/internal/ops"
+	"lapse/internal/ops/report"
 	"lapse/internal/order"
 	"lapse/internal/store"
 	"lapse/internal/web/access"
@@ -27,6 +29,8 @@ const (
 	// pageSize is the rows in a list, and so the most orders in one bulk action.
 	pageSize     = 50
 	maxFormBytes = 64 << 10
+	// maxAddress leaves a link that holds another within what proxies accept.
+	maxAddress   = 4000
 	queryTimeout = 10 * time.Second
 
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -42,7 +46,9 @@ type Config struct {
 	Keys *access.Keyring
 	// Secret signs cookies and forms. All instances must share it.
 	Secret []byte
-	Log    *slog.Logger
+	// Demo adds a link to the demo shop.
+	Demo bool
+	Log  *slog.Logger
 }
 
 // Orders changes orders by the same rules as the API.
@@ -56,6 +62,8 @@ type Reader interface {
 	order.Reader
 	Overview(ctx context.Context) (store.Overview, error)
 	Totals(ctx context.Context) (store.Totals, error)
+	LatestEvent(ctx context.Context, orderID string, kind order.EventType) (order.Event, error)
+	CountExpiring(ctx context.Context, before order.Time) (int64, error)
 	Now() order.Time
 }
 
@@ -67,6 +75,8 @@ type Operations interface {
 	ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error)
 	ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error)
 	Endpoints(ctx context.Context) ([]notify.EndpointStatus, error)
+	SendsTo(endpoint string) bool
+	Report(ctx context.Context, query *input.Fields) (report.Report, error)
 	TestEndpoint(ctx context.Context, name string, by order.Actor) (webhook.TestResult, error)
 }
 
@@ -102,20 +112,24 @@ func New(config Config) http.Handler {
 	get(directory+"language", c.serve(switchLanguage))
 	get(directory+"sign-in", c.serve(signInPage))
 	engine.POST(directory+"sign-in", c.serve(posted(signIn)))
-	engine.POST(directory+"sign-out", c.serve(posted(signOut)))
+	engine.POST(directory+"sign-out", c.serve(signOut))
 
 	for name, page := range map[string]handler{
 		"": overviewPage, "closures": closuresPage, "closure-rows": closureRows, "search": searchPage,
 		"order": orderPage, "payments": paymentsPage, "deliveries": deliveriesPage, "api": referencePage,
+		"reports": reportsPage, "report.csv": downloadReport,
 	} {
 		get(directory+name, c.serve(signedIn(page)))
 	}
-	// An action asks on GET, and acts on a POST that confirms.
-	for name, action := range map[string]handler{
+	// A question asks on GET, and acts on a POST that confirms.
+	for name, question := range map[string]handler{
 		"extend": extendOrders.handle, "cancel": cancelOrders.handle, "reopen": reopenOrders.handle, "confirm": confirmOrders.handle,
-		"resolve": resolvePayment, "refund": refundPayment, "pause": pause, "resume": resume, "extend-all": extendAll,
-		"replay": replayOne, "replay-all": replayAll, "test-endpoint": testEndpoint,
+		"resolve": resolvePayment, "refund": refundPayment, "pause": pause, "resume": resume, "extend-all": extendAll, "replay-all": replayAll,
 	} {
+		get(directory+name, c.serve(signedIn(adminOnly(question))))
+		engine.POST(directory+name, c.serve(asQuestion(signedIn(adminOnly(posted(question))))))
+	}
+	for name, action := range map[string]handler{"replay": replayOne, "test-endpoint": testEndpoint} {
 		get(directory+name, c.serve(signedIn(adminOnly(action))))
 		engine.POST(directory+name, c.serve(signedIn(adminOnly(posted(action)))))
 	}

@@ -2,8 +2,10 @@ package console
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"lapse/internal/notify"
 )
@@ -40,6 +42,32 @@ func countDeliveries(endpoints []notify.EndpointStatus, name string) (counts not
 	return counts
 }
 
+func mostUrgent(counts notify.DeliveryCounts) notify.DeliveryStatus {
+	switch {
+	case counts.Failed > 0:
+		return notify.DeliveryFailed
+	case counts.Backlog > 0:
+		return notify.DeliveryPending
+	default:
+		return notify.DeliveryDelivered
+	}
+}
+
+// Stuck is for how long an endpoint's oldest webhook has waited, or zero if that is no cause for worry.
+func (deliveries) Stuck(endpoint notify.EndpointStatus) time.Duration {
+	if waited := time.Duration(endpoint.OldestBacklogMS) * time.Millisecond; waited > slowWebhookAfter {
+		return waited
+	}
+	return 0
+}
+
+// Replayable counts the failed deliveries whose endpoints are still configured.
+func (d deliveries) Replayable() int64 {
+	return countDeliveries(slices.DeleteFunc(slices.Clone(d.Endpoints), func(e notify.EndpointStatus) bool { return !e.Configured }), d.Endpoint).Failed
+}
+
+var errNotSent = &failure{http.StatusConflict, "error.not_sent"}
+
 func deliveriesPage(v *visit) error {
 	query, err := notify.ReadDeliveryQuery(v.fields("status", "endpoint", "after"))
 	if err != nil {
@@ -50,7 +78,9 @@ func deliveriesPage(v *visit) error {
 		return err
 	}
 	body.Counts = countDeliveries(body.Endpoints, query.Endpoint)
-	query.Limit, query.Status = pageSize, cmp.Or(query.Status, notify.DeliveryFailed)
+	if query.Limit = pageSize; query.Status == "" {
+		return v.redirect(body.Link(string(mostUrgent(body.Counts)), query.Endpoint))
+	}
 	rows, err := v.Operations.Deliveries(v.ctx, query)
 	if err != nil {
 		return err
@@ -64,7 +94,11 @@ func replayOne(v *visit) error {
 	if !v.confirmed() {
 		return v.redirect("deliveries")
 	}
-	delivery, err := v.Operations.ReplayDelivery(v.ctx, v.values.Get("event_id"), v.values.Get("endpoint"))
+	endpoint := cmp.Or(v.values.Get("endpoint"), notify.DefaultEndpoint)
+	if !v.Operations.SendsTo(endpoint) {
+		return errNotSent
+	}
+	delivery, err := v.Operations.ReplayDelivery(v.ctx, v.values.Get("event_id"), endpoint)
 	if err != nil {
 		return err
 	}
@@ -74,12 +108,14 @@ func replayOne(v *visit) error {
 
 func replayAll(v *visit) error {
 	name := v.values.Get("endpoint")
-	if !v.confirmed() {
-		endpoints, err := v.Operations.Endpoints(v.ctx)
-		if err != nil {
-			return err
-		}
-		return v.ask(question{Action: "replay-all", Endpoint: name, Count: countDeliveries(endpoints, name).Failed}, nil)
+	endpoints, err := v.Operations.Endpoints(v.ctx)
+	switch all := (deliveries{Endpoints: endpoints, Endpoint: name}); {
+	case err != nil:
+		return err
+	case !v.confirmed():
+		return v.ask(question{Action: "replay-all", Endpoint: name, Count: all.Replayable()}, nil)
+	case !all.Webhooks() || name != "" && !v.Operations.SendsTo(name):
+		return errNotSent
 	}
 	v.liftDeadlines()
 	replayed, err := v.Operations.ReplayFailedDeliveries(v.ctx, name)

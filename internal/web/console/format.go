@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"lapse/internal/ops/report"
 	"lapse/internal/order"
 )
 
@@ -18,15 +19,27 @@ func money(minorUnits int64, currency string) string {
 	return largeMoney(big.NewInt(minorUnits), currency)
 }
 
-// largeMoney works on digits, so that no amount is ever rounded.
 func largeMoney(minorUnits *big.Int, currency string) string {
+	whole, fraction := majorUnits(minorUnits, currency)
+	return groupDigits(whole) + fraction + "\u00a0" + currency
+}
+
+func sumOfMoney(sum report.Sum, currency string) string {
+	return largeMoney(sum.Amount.Int(), currency)
+}
+
+// majorUnits works on digits, so that no amount is ever rounded. A fraction starts with its point.
+func majorUnits(minorUnits *big.Int, currency string) (whole, fraction string) {
 	places := order.Decimals(currency)
 	digits := fmt.Sprintf("%0*d", places+1, minorUnits)
-	text := groupDigits(digits[:len(digits)-places])
 	if places > 0 {
-		text += "." + digits[len(digits)-places:]
+		fraction = "." + digits[len(digits)-places:]
 	}
-	return text + "\u00a0" + currency
+	return digits[:len(digits)-places], fraction
+}
+
+func share(part, all report.Sum) string {
+	return fmt.Sprintf("%.1f%%", 100*float64(part.Orders)/float64(max(all.Orders, 1)))
 }
 
 func number(n int64) string { return groupDigits(strconv.FormatInt(n, 10)) }

@@ -96,5 +96,9 @@ func paymentsPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(page{template: "payments", Title: v.say("nav.payments"), Section: "payments", Live: true, Body: listOf(v, rows, filter)})
+	orders, err := v.ordersOf(rows.Data)
+	if err != nil {
+		return err
+	}
+	return v.render(page{orders: orders, template: "payments", Title: v.say("nav.payments"), Section: "payments", Live: true, Body: listOf(v, rows, filter)})
 }

@@ -23,7 +23,7 @@ func TestEveryKeyInUseHasAMessage(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, match := range use.FindAllSubmatch(source, -1) {
-				if key := string(match[1]); !slices.Contains([]string{".css", ".js", ".svg"}, filepath.Ext(key)) {
+				if key := string(match[1]); !slices.Contains([]string{".css", ".csv", ".js", ".svg"}, filepath.Ext(key)) {
 					keys = append(keys, key)
 				}
 			}

@@ -13,15 +13,19 @@ import (
 const historySize = 100
 
 type orderDetail struct {
-	Order      order.Order
-	Metadata   string
-	Story      []template.HTML
+	Order    order.Order
+	Metadata string
+	Story    []template.HTML
+	// Ending is the event that paid or closed the order, which may be on any page of Timeline.
+	Ending     order.Event
 	Timeline   list[order.Event]
 	Payments   order.Page[order.Payment]
 	Timers     []order.Timer
 	Trades     []order.Trade
 	Deliveries order.Page[notify.Delivery]
 }
+
+var endings = map[order.Status]order.EventType{order.Paid: order.OrderPaid, order.Closed: order.OrderClosed}
 
 func orderPage(v *visit) error {
 	paging, err := input.Paging(v.fields("after"))
@@ -41,6 +45,11 @@ func orderPage(v *visit) error {
 	if d.Payments, err = v.Reader.Payments(v.ctx, order.PaymentQuery{OrderID: id, Paging: first}); err != nil {
 		return err
 	}
+	if ending := endings[d.Order.Status]; ending != "" {
+		if d.Ending, err = v.Reader.LatestEvent(v.ctx, id, ending); err != nil {
+			return err
+		}
+	}
 	if d.Timers, err = v.Reader.Timers(v.ctx, id); err != nil {
 		return err
 	}
@@ -56,7 +65,10 @@ func orderPage(v *visit) error {
 	}
 	d.Timeline, d.Metadata = listOf(v, events, ""), string(d.Order.Metadata)
 	d.Story = slices.Concat(v.tellOutcome(d, v.Reader.Now(), totals.Paused), v.tellPayments(d))
-	return v.render(page{template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: &d, Totals: &totals})
+	return v.render(page{
+		template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: &d, Totals: &totals,
+		orders: map[string]order.Order{id: d.Order},
+	})
 }
 
 func (v *visit) findOrder(id string) (order.Order, error) {

@@ -1,11 +1,13 @@
 package console
 
 import (
+	"errors"
 	"html/template"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"sync"
 
 	"lapse/internal/input"
@@ -16,30 +18,32 @@ import (
 // version of each as it was shown, so that it cannot undo what has happened since.
 type orderAction struct {
 	question
+	// event is what it writes.
+	event order.EventType
 	// command gets the question's fields and this order's if_version.
 	command func(form *input.Fields, id string, by order.Actor) (order.Command, error)
 }
 
 var (
-	extendOrders  = orderAction{question{Action: "extend", Defaults: url.Values{"by": {"15m"}, "note": {""}}}, asCommand(input.ExtendBy)}
-	cancelOrders  = orderAction{question{Action: "cancel", Danger: true, Defaults: url.Values{"note": {""}}}, asCommand(input.Cancel)}
-	reopenOrders  = orderAction{question{Action: "reopen", Defaults: url.Values{"timeout": {"30m"}, "note": {""}}}, asCommand(input.Reopen)}
-	confirmOrders = orderAction{question{Action: "confirm", Defaults: url.Values{"note": {""}}}, asCommand(input.Confirm)}
+	extendOrders  = orderAction{question{Action: "extend", Defaults: url.Values{"by": {"15m"}, "note": {""}}}, order.OrderDeadlineChanged, asCommand(input.ExtendBy)}
+	cancelOrders  = orderAction{question{Action: "cancel", Danger: true, Defaults: url.Values{"note": {""}}}, order.OrderClosed, asCommand(input.Cancel)}
+	reopenOrders  = orderAction{question{Action: "reopen", Defaults: url.Values{"timeout": {"30m"}, "note": {""}}}, order.OrderReopened, asCommand(input.Reopen)}
+	confirmOrders = orderAction{question{Action: "confirm", Defaults: url.Values{"note": {""}}}, order.OrderConfirmed, asCommand(input.Confirm)}
 )
 
 func asCommand[C order.Command](read func(*input.Fields, string, order.Actor) (C, error)) func(*input.Fields, string, order.Actor) (order.Command, error) {
 	return func(form *input.Fields, id string, by order.Actor) (order.Command, error) { return read(form, id, by) }
 }
 
-// report is the result of an action that some orders refused.
-type report struct {
+// refusals is the result of an action that some orders refused.
+type refusals struct {
 	Summary template.HTML
 	Refused []refusedOrder
 	Back    string
 }
 
 type refusedOrder struct {
-	ID string
+	Order order.Order // as it now stands
 	complaint
 }
 
@@ -64,11 +68,11 @@ func (a orderAction) handle(v *visit) (err error) {
 			return v.ask(q, err)
 		}
 	}
-	return a.run(v, q.Orders, commands)
+	return a.run(v, q.Orders, versions, commands)
 }
 
 // run sends the commands at once, so that they share a commit.
-func (a orderAction) run(v *visit, orders []order.Order, commands []order.Command) error {
+func (a orderAction) run(v *visit, orders []order.Order, versions []string, commands []order.Command) error {
 	decisions, errs := make([]order.Decision, len(commands)), make([]error, len(commands))
 	var calls sync.WaitGroup
 	for i, command := range commands {
@@ -76,21 +80,32 @@ func (a orderAction) run(v *visit, orders []order.Order, commands []order.Comman
 	}
 	calls.Wait()
 
-	r := report{Back: v.back()}
+	r := refusals{Back: v.back()}
 	for i, err := range errs {
-		if err == nil && !decisions[i].Changed() && decisions[i].Order.Status == order.Closed {
-			// The rules let a closed order be cancelled again, but nothing was done.
-			err = &order.Refusal{Code: order.CodeOrderClosed}
+		o := orders[i]
+		if decisions[i].Exists() {
+			o = decisions[i].Order
+		}
+		refusal, _ := errors.AsType[*order.Refusal](err)
+		isStale := refusal != nil && refusal.Code == order.CodeVersionConflict
+		switch {
+		case isStale && v.justDid(o.ID, a.event, func(e order.Event) bool { return strconv.FormatInt(e.Order.Version-1, 10) == versions[i] }):
+			err = nil
+		case isStale && o.Status == order.Paid:
+			err = &order.Refusal{Code: order.CodeAlreadyPaid}
+		case o.Status == order.Closed && a.event != order.OrderReopened && (isStale || err == nil && !decisions[i].Changed()):
+			err = &order.Refusal{Code: order.CodeOrderClosed} // The rules let a closed order be cancelled again, but nothing was done.
 		}
 		if err != nil {
-			r.Refused = append(r.Refused, refusedOrder{orders[i].ID, v.explain(err)})
+			r.Refused = append(r.Refused, refusedOrder{o, v.explain(err)})
 		}
 	}
 	message, changed := "done."+a.Action, int64(len(orders)-len(r.Refused))
 	if len(r.Refused) == 0 {
 		return v.done(message, changed)
 	}
-	p := page{template: "report", Title: v.say("report.title", len(r.Refused)), status: r.Refused[0].status}
+	v.isQuestion = false // It has been answered.
+	p := page{template: "refusals", Title: v.say("report.title", len(r.Refused)), status: r.Refused[0].status}
 	if changed > 0 {
 		r.Summary, p.status = v.say(message, changed), http.StatusOK
 	}

@@ -159,7 +159,7 @@ func TestOverviewAndPauseBanner(t *testing.T) {
 	for _, page := range append(slices.Clone(pages), "order?id=A", "cancel?id=A") {
 		v.get(page).expect(http.StatusOK, "Closing is paused. No order times out")
 	}
-	v.get("resume").expect(http.StatusOK, "3 right now").submit("resume").expect(http.StatusOK, "has resumed").lacks(`id="paused"`)
+	v.get("resume").expect(http.StatusOK, "Up to 3 orders").submit("resume").expect(http.StatusOK, "have resumed").lacks(`id="paused"`)
 }
 
 func TestHealthNamesEachTrouble(t *testing.T) {
@@ -213,5 +213,42 @@ func TestReferenceShowsTheDocument(t *testing.T) {
 		if !strings.Contains(r.body, `id="`+link[1]+`"`) {
 			t.Errorf("the link to #%s leads nowhere", link[1])
 		}
+	}
+}
+
+func TestALongHistoryKeepsWhoCancelled(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.do(newOrder("A"))
+	for i := range historySize {
+		s.do(order.Patch{ID: "A", Amount: new(int64(i))})
+	}
+	s.do(order.Cancel{ID: "A", Actor: order.ByBuyer, Note: "too dear"})
+	s.visitor().get("order?id=A").expect(http.StatusOK, "cancelled by the buyer", "too dear")
+}
+
+func TestTheNextHourHasItsLastPartOfAMinute(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.wait(59 * time.Second)
+	inAnHour := newOrder("A")
+	inAnHour.Expires.After = time.Hour
+	s.do(inAnHour)
+	s.visitor().get("./").expect(http.StatusOK, "1 order, unless paid")
+}
+
+func TestReportsShowOneCurrencyAndDownloadAll(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	yen := newOrder("C")
+	yen.Currency, yen.Policy = "JPY", "=1+1"
+	s.do(newOrder("A"), newOrder("B"), yen)
+	s.wait(time.Hour)
+	s.do(order.Expire{ID: "A"}, order.Pay{ID: "A", PaymentID: "p"}, order.Pay{ID: "B", PaymentID: "p"})
+	v := s.visitor()
+	v.get("reports").expect(http.StatusOK, "Orders in CNY", "Revenue that lapsed 129.00 CNY", "30 min 1129.00 CNY – 0.5", "would have behaved the same")
+	v.get("reports?currency=JPY&policy=%3D1%2B1").expect(http.StatusOK, "Orders in JPY with the policy =1+1")
+	v.get("reports?from=2020-01-01&to=2029-12-31").expect(http.StatusOK, "No orders on these days")
+	v.get("reports?from=2021-01-01").expect(http.StatusOK, "2021-01-01 – 2021-02-05")
+	v.get("reports?timezone=Mars").expect(http.StatusUnprocessableEntity, "Give a time zone")
+	if _, rows, _ := strings.Cut(v.get("report.csv?timezone=%2B12").body, "\n"); rows != "2030-01-03,CNY,,2,258.00,1,129.00,1,129.00,0,0.00,0,0.00\n2030-01-03,JPY,'=1+1,1,12900,0,0,0,0,0,0,1,12900\n" {
+		t.Errorf("the rows are %s", rows)
 	}
 }

@@ -1,6 +1,9 @@
 package console
 
 import (
+	"cmp"
+	"html/template"
+	"net/http"
 	"net/url"
 
 	"lapse/internal/input"
@@ -8,19 +11,19 @@ import (
 )
 
 func resolvePayment(v *visit) error {
-	return v.changePayment("resolve", func(id, paymentID string) (order.Command, error) {
+	return v.changePayment("resolve", order.PaymentResolved, func(id, paymentID string) (order.Command, error) {
 		return input.Resolve(v.fields("resolution", "note"), id, paymentID, v.actor())
 	})
 }
 
 func refundPayment(v *visit) error {
-	return v.changePayment("refund", func(id, paymentID string) (order.Command, error) {
+	return v.changePayment("refund", order.RefundWasRequested, func(id, paymentID string) (order.Command, error) {
 		return input.RequestRefund(v.fields("note"), id, paymentID, v.actor())
 	})
 }
 
 // changePayment asks about an action on the request's payment, and runs it once that is confirmed.
-func (v *visit) changePayment(action string, read func(id, paymentID string) (order.Command, error)) error {
+func (v *visit) changePayment(action string, event order.EventType, read func(id, paymentID string) (order.Command, error)) error {
 	o, err := v.findOrder(v.values.Get("id"))
 	if err != nil {
 		return err
@@ -36,16 +39,51 @@ func (v *visit) changePayment(action string, read func(id, paymentID string) (or
 	if len(found.Data) == 0 {
 		return &order.Refusal{Code: order.CodePaymentNotFound}
 	}
-	q := question{Action: action, Danger: action == "refund", Orders: []order.Order{o}, Payment: &found.Data[0], Defaults: url.Values{"note": {""}}}
+	payment := &found.Data[0]
+	q := question{Action: action, Danger: action == "refund", Orders: []order.Order{o}, Payment: payment, Defaults: url.Values{"note": {""}}}
 	if !v.confirmed() {
-		return v.ask(q, nil)
+		return v.askAboutPayment(q, nil)
 	}
 	command, err := read(o.ID, paymentID)
+	var decision order.Decision
 	if err == nil {
-		_, err = v.Orders.Do(v.ctx, command)
+		decision, err = v.Orders.Do(v.ctx, command)
 	}
-	if err != nil {
-		return v.ask(q, err)
+	q.Payment = cmp.Or(decision.Payment, payment)
+	if err != nil || !decision.Changed() && !v.justDid(o.ID, event, func(e order.Event) bool { return e.Payment.PaymentID == paymentID }) {
+		return v.askAboutPayment(q, err)
 	}
 	return v.done("done."+action, 1)
+}
+
+// askAboutPayment offers no choice for a payment that has been dealt with.
+func (v *visit) askAboutPayment(q question, err error) error {
+	var state template.HTML
+	switch p := q.Payment; {
+	case p.Refund.Status == order.RefundPending:
+		state = v.say("refusal.refund_pending")
+	case p.Resolution != "":
+		state = v.say("settled.resolved", v.word("resolution", p.Resolution))
+	case !p.Flagged:
+		state = v.say("refusal.payment_not_flagged")
+	default:
+		return v.ask(q, err)
+	}
+	q.Text, q.Back, q.Values = state, v.back(), v.values
+	settled := page{template: "settled", Title: v.say("settled.title"), Body: q}
+	if v.confirmed() {
+		settled.status = http.StatusConflict
+	}
+	return v.render(settled)
+}
+
+// ordersOf reads the orders of those payments that wait for a decision.
+func (v *visit) ordersOf(payments []order.Payment) (orders map[string]order.Order, err error) {
+	orders = map[string]order.Order{}
+	for _, p := range payments {
+		if _, known := orders[p.OrderID]; p.Flagged && !known && err == nil {
+			orders[p.OrderID], err = v.findOrder(p.OrderID)
+		}
+	}
+	return orders, err
 }

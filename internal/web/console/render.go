@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"html/template"
 	"net/http"
+	"net/url"
 
 	"lapse/internal/notify"
 	"lapse/internal/order"
@@ -15,7 +16,7 @@ import (
 func parseTemplates(l *locale) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"t": l.say, "actor": l.actor, "word": l.word, "span": l.span,
-		"money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
+		"timeout": l.timeout, "hours": hours, "sum": sumOfMoney, "share": share, "money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
 		"orderLink": orderLink, "phase": phase, "markdown": markdown,
 		"json":  indentJSON,
 		"last":  func(attempts []notify.Attempt) notify.Attempt { return attempts[len(attempts)-1] },
@@ -34,21 +35,36 @@ type page struct {
 	Live     bool   // the script keeps it up to date
 	Body     any
 	Totals   *store.Totals // for the pause banner and the badges; nil if unknown
+	// orders has those of the flagged payments that are shown.
+	orders map[string]order.Order
 
 	Lang, Here, Token, ServerURL string
-	Now                          order.Time
-	KeyName                      order.ActorName
-	SignedIn, MayWrite, Keyless  bool
-	Notice, Content              template.HTML
+	DemoLink                     string
+	// Posted is true of a page that answers a form, and so cannot be loaded again.
+	Posted                      bool
+	SendsTo                     func(endpoint string) bool
+	Now                         order.Time
+	KeyName                     order.ActorName
+	SignedIn, MayWrite, Keyless bool
+	Notice, Content             template.HTML
 }
 
 // IsOrder is true on an order's own page, whose tables need not name the order.
 func (p page) IsOrder() bool { return p.template == "order" }
 
+// WrongAmount is true of a flagged payment whose outcome alone would hide that.
+func (p page) WrongAmount(payment order.Payment) bool {
+	o, known := p.orders[payment.OrderID]
+	return known && payment.Flagged && payment.Outcome != order.OutcomeMismatch && o.IsWrongAmount(payment)
+}
+
 func (v *visit) render(p page) error {
 	p.Lang, p.Here, p.Token, p.ServerURL = v.language.Tag, v.here(), v.formToken(), "http://"+v.request.Host
 	p.SignedIn, p.MayWrite, p.Keyless = v.holder.Role != access.Nobody, v.mayWrite(), v.holder.Role == access.Local
-	p.KeyName = v.holder.Name
+	p.KeyName, p.Posted, p.SendsTo = v.holder.Name, v.request.Method == http.MethodPost, v.Operations.SendsTo
+	if v.Demo {
+		p.DemoLink = "../demo/?" + url.Values{"lang": {p.Lang}, "order": {v.values.Get("id")}}.Encode()
+	}
 	if p.SignedIn && p.Totals == nil && !p.outage {
 		// Without them, the page says that the state is unknown.
 		if totals, err := v.Reader.Totals(v.ctx); err == nil {

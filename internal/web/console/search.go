@@ -31,7 +31,11 @@ func searchPage(v *visit) error {
 	if len(s.Exact) == 1 && len(s.Orders.Rows)+len(s.Payments.Data) == 0 {
 		return v.redirect(orderLink(s.Text))
 	}
-	return v.render(page{template: "search", Title: v.say("nav.orders"), Section: "search", Body: s})
+	orders, err := v.ordersOf(s.Payments.Data)
+	if err != nil {
+		return err
+	}
+	return v.render(page{orders: orders, template: "search", Title: v.say("nav.orders"), Section: "search", Body: s})
 }
 
 func (v *visit) search(s *search, query order.OrderQuery) error {

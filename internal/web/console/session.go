@@ -65,10 +65,14 @@ func (v *visit) mayWrite() bool { return v.holder.Role.May(access.Action{Admin: 
 
 func signedIn(next handler) handler {
 	return func(v *visit) error {
-		if v.holder.Role == access.Nobody {
-			return v.redirect("sign-in?back=" + url.QueryEscape(v.here()))
+		if v.holder.Role != access.Nobody {
+			return next(v)
 		}
-		return next(v)
+		query := url.Values{"back": {v.here()}}
+		if v.confirmed() {
+			query.Set("dropped", "yes")
+		}
+		return v.redirect("sign-in?" + query.Encode())
 	}
 }
 
@@ -81,34 +85,36 @@ func adminOnly(next handler) handler {
 	}
 }
 
-// posted reads a form, and refuses one that no console page of this browser sent.
+// posted refuses a form that no console page of this browser and this session sent.
 func posted(next handler) handler {
 	return func(v *visit) error {
-		forged := &failure{http.StatusForbidden, "error.forged"}
-		// Over plain HTTP browsers omit Sec-Fetch-Site. The check would then compare
-		// Origin with a Host that a proxy may have rewritten, so the token decides alone.
-		if v.request.Header.Get("Sec-Fetch-Site") != "" && crossOrigin.Check(v.request) != nil {
-			return forged
-		}
-		v.request.Body = http.MaxBytesReader(v.writer, v.request.Body, maxFormBytes)
-		if v.request.ParseForm() != nil {
-			return &failure{http.StatusBadRequest, "error.bad_form"}
-		}
-		v.values = v.request.PostForm
-		if v.cookie(browserCookie) == "" || !hmac.Equal([]byte(v.values.Get("token")), []byte(v.formToken())) {
-			return forged
+		if !v.fromThisBrowser() || !hmac.Equal([]byte(v.values.Get("token")), []byte(v.formToken())) {
+			return errForged
 		}
 		return next(v)
 	}
 }
 
+var errForged = &failure{http.StatusForbidden, "error.forged"}
+
+func (v *visit) fromThisBrowser() bool {
+	// Over plain HTTP browsers omit Sec-Fetch-Site. The check would then compare
+	// Origin with a Host that a proxy may have rewritten, so the token decides alone.
+	if v.request.Header.Get("Sec-Fetch-Site") != "" && crossOrigin.Check(v.request) != nil {
+		return false
+	}
+	proof, _, _ := strings.Cut(v.values.Get("token"), ".")
+	return v.cookie(browserCookie) != "" && hmac.Equal([]byte(proof), []byte(v.sign("form", v.cookie(browserCookie))))
+}
+
+// formToken has one part for the browser, and one for its session.
 func (v *visit) formToken() string {
 	browser := v.cookie(browserCookie)
 	if browser == "" {
 		browser = rand.Text()
 		v.setCookie(browserCookie, browser, preferenceLife)
 	}
-	return v.sign("form", browser, v.cookie(sessionCookie))
+	return v.sign("form", browser) + "." + v.sign("form", browser, v.cookie(sessionCookie))
 }
 
 type signInForm struct {
@@ -120,6 +126,9 @@ type signInForm struct {
 func signInPage(v *visit) error {
 	if v.holder.Role != access.Nobody {
 		return v.redirect(v.back())
+	}
+	if v.values.Has("dropped") {
+		return v.askForKey(http.StatusOK, &complaint{Text: v.say("signin.dropped")})
 	}
 	return v.askForKey(http.StatusOK, nil)
 }
@@ -145,7 +154,11 @@ func signIn(v *visit) error {
 	return v.redirect(v.back())
 }
 
+// signOut also works from a tab that an earlier session has left open.
 func signOut(v *visit) error {
+	if !v.fromThisBrowser() {
+		return errForged
+	}
 	v.clearCookie(sessionCookie)
 	return v.redirect("sign-in")
 }

@@ -11,16 +11,6 @@ import (
 // toldPayments is how many stray payments the opening sentences describe.
 const toldPayments = 3
 
-// latest is the last match on this page of the timeline, or the zero Event.
-func (d orderDetail) latest(matches func(order.Event) bool) order.Event {
-	for _, event := range slices.Backward(d.Timeline.Rows) {
-		if matches(event) {
-			return event
-		}
-	}
-	return order.Event{}
-}
-
 // tellOutcome says where the order stands and why, in words to pass on to a buyer.
 func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []template.HTML {
 	switch o := d.Order; {
@@ -28,8 +18,7 @@ func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []templ
 		return l.tellClose(d)
 	case o.Status == order.Paid:
 		story := []template.HTML{l.say("story.paid", moment(o.PaidAt))}
-		paid := d.latest(func(e order.Event) bool { return e.Type == order.OrderPaid })
-		switch {
+		switch paid := d.Ending; {
 		case paid.Check == order.VerdictPaid && paid.Trade != nil:
 			return append(story, l.say("story.saved_by_provider", identifier(string(paid.Trade.Provider))))
 		case paid.Check == order.VerdictPaid:
@@ -54,8 +43,7 @@ func (l *locale) tellOutcome(d orderDetail, now order.Time, paused bool) []templ
 }
 
 func (l *locale) tellClose(d orderDetail) []template.HTML {
-	o := d.Order
-	closed := d.latest(func(e order.Event) bool { return e.Type == order.OrderClosed && e.At == o.ClosedAt })
+	o, closed := d.Order, d.Ending
 	var story []template.HTML
 	switch {
 	case o.CloseReason == order.TimedOut && o.ClosedAt.Sub(o.ExpiresAt) < time.Second:
@@ -109,6 +97,9 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 			sentence = l.say("story.late_notice", id, amount, moment(p.PaidAt), l.span(p.ReceivedAt.Sub(o.ClosedAt)))
 		default:
 			sentence = l.say("story.late", id, amount, moment(p.ReceivedAt))
+		}
+		if p.Outcome == order.OutcomeLate && o.IsWrongAmount(p) {
+			sentence = l.say("story.also_wrong", sentence, money(o.Amount, o.Currency))
 		}
 		if told++; p.Refund.Status == order.RefundPending {
 			story = append(story, l.say("story.refunding", sentence))

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"html/template"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -24,6 +25,8 @@ type visit struct {
 	ctx     context.Context // bounded by queryTimeout
 	values  url.Values      // the query, or the form of a POST
 	holder  access.Holder
+	// isQuestion is true of a POST whose path also asks on GET.
+	isQuestion bool
 }
 
 // handler either replies or returns the error to reply with.
@@ -35,9 +38,32 @@ func (c *console) serve(handle handler) gin.HandlerFunc {
 		defer cancel()
 		v := &visit{console: c, request: g.Request, writer: g.Writer, ctx: ctx, values: g.Request.URL.Query()}
 		v.locale, v.holder = v.chooseLocale(), v.sessionHolder()
-		if err := handle(v); err != nil {
+		err := v.readForm()
+		if err == nil {
+			err = handle(v)
+		}
+		if err != nil {
 			v.fail(err)
 		}
+	}
+}
+
+func (v *visit) readForm() error {
+	if v.request.Method != http.MethodPost {
+		return nil
+	}
+	v.request.Body = http.MaxBytesReader(v.writer, v.request.Body, maxFormBytes)
+	if v.request.ParseForm() != nil {
+		return &failure{http.StatusBadRequest, "error.bad_form"}
+	}
+	v.values = v.request.PostForm
+	return nil
+}
+
+func asQuestion(next handler) handler {
+	return func(v *visit) error {
+		v.isQuestion = true
+		return next(v)
 	}
 }
 
@@ -48,13 +74,20 @@ func (v *visit) redirect(location string) error {
 	return nil
 }
 
-// here is the page to come back to after signing in or switching language.
+// here is the page to come back to after signing in, switching language or Back. For a POST, it is one that changes nothing.
 func (v *visit) here() string {
-	if v.request.Method == http.MethodPost {
-		return v.back()
-	}
 	name := strings.TrimPrefix(v.request.URL.Path, directory)
-	return localPage((&url.URL{Path: name, RawQuery: v.request.URL.RawQuery}).String())
+	if v.request.Method != http.MethodPost {
+		return localPage((&url.URL{Path: name, RawQuery: v.request.URL.RawQuery}).String())
+	}
+	typed := maps.Clone(v.values)
+	maps.DeleteFunc(typed, func(field string, _ []string) bool {
+		return field == "token" || field == "confirmed" || field == "if_version"
+	})
+	if again := localPage(name + "?" + typed.Encode()); v.isQuestion && len(again) <= maxAddress {
+		return again
+	}
+	return v.back()
 }
 
 func (v *visit) back() string { return localPage(v.values.Get("back")) }

@@ -3,6 +3,9 @@
 
 const REFRESH_MS = 2000;
 const LINGER_MS = 6000; // how long a row that has left the list still shows why
+const MAX_ROWS = 100; // for a list that grows while the pointer rests on it
+const NOTICE_MS = 10000;
+const RECOUNT_MS = 5000;
 const IDS_PER_FETCH = 15; // keeps a URL within what proxies accept
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -59,11 +62,12 @@ function morph(old, fresh) {
   }
   if (old.hasAttribute("data-keep")) return;
   for (const name of old.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (name !== "open" && name !== "style" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
+  if (old.nodeName === "TBODY" && isInUse(old)) return morphInPlace(old, fresh);
   const unused = [...old.childNodes];
   const children = [...fresh.childNodes].map((child) => {
     const i = unused.findIndex((node) => node.nodeName === child.nodeName && keyOf(node) === keyOf(child));
@@ -78,6 +82,19 @@ function morph(old, fresh) {
   });
 }
 
+const isInUse = (rows) => rows.matches(":hover");
+
+// morphInPlace moves no row: one that has left is dimmed, and a new one goes to the end.
+function morphInPlace(old, fresh) {
+  const arrivals = [...fresh.rows];
+  for (const row of old.rows) {
+    const i = arrivals.findIndex((arrival) => keyOf(arrival) === keyOf(row));
+    if (i < 0) row.classList.add("left");
+    else morph(row, arrivals.splice(i, 1)[0]);
+  }
+  old.append(...arrivals.slice(0, Math.max(0, MAX_ROWS - old.rows.length)));
+}
+
 async function fetchPage(url) {
   const response = await fetch(url, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(15000) });
   if (response.redirected) location.reload(); // The session has ended.
@@ -88,7 +105,7 @@ async function fetchPage(url) {
 const leftAt = new WeakMap();
 
 // keepLeavers puts rows that have left the list back, as they now are: for a
-// moment, or for as long as they are ticked or focused.
+// moment, or for as long as they are ticked, focused or near the pointer.
 async function keepLeavers(page) {
   const list = document.getElementById("closing"), fresh = page.getElementById("closing");
   if (!list || !fresh) return;
@@ -98,7 +115,7 @@ async function keepLeavers(page) {
       leftAt.delete(row);
       return false;
     }
-    if (row.matches(":focus-within, :has(:checked)")) return true;
+    if (isInUse(list) || row.matches(":focus-within, :has(:checked)")) return true;
     if (!leftAt.has(row)) leftAt.set(row, performance.now());
     return performance.now() - leftAt.get(row) < LINGER_MS && row.sectionRowIndex < 2 * fresh.rows.length + IDS_PER_FETCH;
   });
@@ -112,13 +129,27 @@ async function keepLeavers(page) {
   }
 }
 
+// keepAt makes up for a banner that has come or gone above a row.
+function keepAt(row, top) {
+  const main = document.getElementById("main"), moved = () => row.getBoundingClientRect().top - top;
+  if (!moved()) return;
+  main.style.marginBottom = `${Math.max(0, moved()) + innerHeight}px`; // room to scroll
+  scrollBy(0, moved());
+  main.style.marginTop = `${parseFloat(main.style.marginTop || 0) - moved()}px`;
+}
+
+const dropNotice = () => document.getElementById("notice")?.remove();
+
 async function refresh() {
   const page = await fetchPage(location.href);
   clockOffset = Number(page.body.dataset.now) - performance.now();
   await keepLeavers(page);
   localize(page);
-  const focused = document.activeElement;
+  const focused = document.activeElement, pointedAt = document.querySelector("tbody tr:hover"), top = pointedAt?.getBoundingClientRect().top;
+  if (!document.getElementById("paused") !== !page.getElementById("paused")) dropNotice();
   for (const region of all("[data-refresh]")) morph(region, page.getElementById(region.id));
+  if (pointedAt?.isConnected) keepAt(pointedAt, top);
+  else document.getElementById("main").removeAttribute("style");
   if (focused !== document.activeElement && focused?.isConnected) focused.focus({ preventScroll: true });
   document.title = page.title;
   showSelection();
@@ -151,12 +182,39 @@ function showSelection() {
   master.indeterminate = count > 0 && !master.checked;
 }
 
+// The selection is kept by id, for this tab, from a list to its question and back.
+const listKey = () => `picked ${new URLSearchParams([...new URLSearchParams(location.search)].sort())}`;
+
+function restoreSelection() {
+  const isAsking = document.querySelector("#confirm, #sign-in"), isDone = document.querySelector("#notice, #report");
+  if (isDone || !isAsking && !document.getElementById("closing")) sessionStorage.clear();
+  const picked = JSON.parse(sessionStorage.getItem(listKey())) ?? [];
+  for (const box of all("#closing input")) box.checked = picked.includes(box.value);
+  showSelection();
+}
+
 document.addEventListener("change", ({ target }) => {
+  if (!target.closest("table:has(#closing)")) return;
   if (target.id === "pick-all") {
     for (const box of all("#closing input")) box.checked = target.checked && !box.closest(".left");
   }
+  sessionStorage.setItem(listKey(), JSON.stringify(all("#closing input:checked").map((box) => box.value)));
   showSelection();
 });
+
+// The second click of a double click would send a form again, or press what the next page has in that place.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button, a")) event.preventDefault();
+});
+
+let recounts = 0;
+
+async function recount(reach) {
+  const turn = ++recounts, query = new URLSearchParams(new FormData(reach.closest("form")));
+  for (const name of ["token", "note"]) query.delete(name);
+  const page = await fetchPage(`?${query}`).catch(() => null);
+  if (turn === recounts) setText(reach, page?.getElementById("reach").textContent ?? document.getElementById("stale").textContent);
+}
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;
@@ -187,10 +245,25 @@ function openTarget() {
 }
 
 addEventListener("hashchange", openTarget);
-addEventListener("pageshow", () => { openTarget(); showSelection(); });
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload(); // Back must not show an old question or an old notice.
+  openTarget();
+  restoreSelection();
+});
+// Back and Reload then load a page, where they would have offered to send the form again.
+if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone, offset = utcOffset(new Date());
 setText(document.querySelector("[data-zone]"), zone === offset ? zone : `${zone} (${offset})`);
+if (document.getElementById("range") && !new URLSearchParams(location.search).has("timezone")) {
+  location.replace(`?${new URLSearchParams([...new URLSearchParams(location.search), ["timezone", zone]])}`);
+}
+const reach = document.getElementById("reach");
+if (reach) {
+  document.addEventListener("input", ({ target }) => target.name === "note" || recount(reach));
+  setInterval(() => document.hidden || recount(reach), RECOUNT_MS);
+}
+setTimeout(dropNotice, NOTICE_MS);
 localize(document);
 showSelection();
 setInterval(() => tick(document), 250);

@@ -144,7 +144,7 @@ func (r *Record) checkPayments() error {
 			counted += payment.Amount
 		}
 		if payment.Outcome == "partial" {
-			if parts++; payment.Resolution == "" && payment.Flagged != (r.Order.Status == "closed") {
+			if parts++; payment.Resolution == "" && payment.Refund.Status == "" && payment.Flagged != (r.Order.Status == "closed") {
 				return errors.New("a part must be flagged exactly while its order is closed")
 			}
 		}
@@ -160,8 +160,8 @@ func (r *Record) checkPayments() error {
 	}
 	wasResolved := map[string]bool{}
 	for _, event := range r.Events {
-		if event.Type == "payment.flagged" && event.Data.Payment.Outcome == "partial" {
-			flagged++ // once for each close
+		if event.Type == "payment.flagged" && (event.Data.Payment.Outcome == "partial" || event.Data.Payment.Refund.Status == "succeeded") {
+			flagged++ // once for each close, and for a refund that was made at the provider
 		}
 		if event.Type == "refund.failed" && wasResolved[event.Data.Payment.PaymentID] {
 			resolved++ // That resolution was undone.

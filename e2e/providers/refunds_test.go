@@ -154,10 +154,7 @@ func TestAcceptingAndRefundingRaceOnTwoInstances(t *testing.T) {
 			apis := []*harness.Client{r.Client, harness.Start(t, shared, harness.WithConfig(r.config)).API}
 			for i := range 12 {
 				id := fmt.Sprint(i)
-				reference := r.order(id)
-				r.fake.Pay(reference)
-				r.Cancel(id).Must(r)
-				paymentID := r.awaitPayment(r.fake.Trade(reference).PaymentID, "to be found", func(harness.Payment) bool { return true }).PaymentID
+				reference, paymentID := r.late(id)
 
 				var accepted, refunded atomic.Bool
 				var clicks sync.WaitGroup
@@ -192,4 +189,52 @@ func TestAPartIsRefundedWhenItsOrderCloses(t *testing.T) {
 	r.awaitRefund(r.fake.Trade(part).PaymentID, "succeeded")
 	r.refundedOnce(part)
 	r.expect("no refund without a trade", r.Refund("A", "gift card").Problem.Code == "not_refundable" && r.Audit()["A"].Order.AmountPaid == 100)
+}
+
+func TestAStuckRefundCanBeNeitherAcceptedNorRepeated(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.WeChat, nil)
+	reference, paymentID := r.late("A")
+	r.fake.Script(onRefunds(fakepay.Slow))
+	r.Refund("A", paymentID).Must(r)
+	testenv.Eventually(r, "the refund to reach the provider", func() bool { return len(r.fake.Trade(reference).Refunds) > 0 })
+	r.settleRefund(reference, fakepay.RefundAbnormal)
+	r.awaitRefund(paymentID, "failed")
+	r.expect("refund_pending", r.Resolve("A", paymentID, "accepted").Problem.Code == "refund_pending" && r.Refund("A", paymentID).Problem.Code == "refund_pending")
+
+	r.settleRefund(reference, fakepay.RefundSucceeded) // with no notice
+	r.awaitRefund(paymentID, "succeeded")
+	r.refundedOnce(reference)
+	r.storyIs("A", "order.closed payment.flagged refund.requested refund.failed payment.resolved")
+}
+
+func TestMoneyThatIsRefundedByHandLaterPaysNothing(t *testing.T) {
+	conform(t, func(r *rig) {
+		reference, paymentID := r.late("late")
+		r.refundByHand(reference)
+		r.post(r.fake.RefundNotice(reference))
+		r.expect("already_refunded", r.Resolve("late", paymentID, "accepted").Problem.Code == "already_refunded" && r.Refund("late", paymentID).Problem.Code == "already_refunded")
+		r.Resolve("late", paymentID, "refunded").Must(r)
+
+		part, rest := r.fake.Open(price-29, "CNY"), r.fake.Open(29, "CNY")
+		r.Create(harness.NewOrder{ID: "parts", Amount: price, Currency: "CNY", PartPayments: true, Trades: []harness.Trade{tradeOf(part), tradeOf(rest)}}).Must(r)
+		r.payAndNotify(part)
+		r.refundByHand(part)
+		r.post(r.fake.RefundNotice(part))
+		r.payAndNotify(rest)
+		r.storyIs("parts", "payment.received payment.flagged payment.received")
+		r.expect("only the rest to count", r.Get("parts").Must(r).AmountPaid == 29)
+	})
+}
+
+func TestAPartIsRefundedWhenAnAcceptedPaymentMakesItNeedless(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.WeChat, []string{"auto_refund: partial"})
+	part := r.fake.Open(29, "CNY")
+	r.Create(harness.NewOrder{ID: "A", Amount: price, Currency: "CNY", PartPayments: true, Trades: []harness.Trade{tradeOf(part)}}).Must(r)
+	r.payAndNotify(part)
+	r.PayPart("A", "whole", price)
+	r.Resolve("A", "whole", "accepted").Must(r)
+	r.awaitRefund(r.fake.Trade(part).PaymentID, "succeeded")
+	r.refundedOnce(part)
 }

@@ -131,6 +131,21 @@ func (r *rig) awaitTrade(id string, index int, status string) {
 	testenv.Eventually(r, "the trade of "+id+" to be "+status, func() bool { return r.Trades(id)[index].Status == status })
 }
 
+func (r *rig) refundByHand(reference string) {
+	r.fake.Change(reference, func(t *fakepay.Trade) {
+		t.Refunds = append(t.Refunds, fakepay.Refund{Key: "by hand", Amount: t.Amount, State: fakepay.RefundSucceeded})
+	})
+}
+
+// late makes a cancelled order whose trade was paid.
+func (r *rig) late(id string) (reference, paymentID string) {
+	r.Helper()
+	reference = r.order(id)
+	r.fake.Pay(reference)
+	r.Cancel(id).Must(r)
+	return reference, r.awaitPayment(r.fake.Trade(reference).PaymentID, "to be found", func(harness.Payment) bool { return true }).PaymentID
+}
+
 // refundedOnce is judged from the provider's side.
 func (r *rig) refundedOnce(reference string) {
 	r.Helper()

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"net/http"
 	"testing"
 
 	"lapse/e2e/harness"
@@ -41,4 +42,36 @@ func TestAPaymentThatTheShopAlsoReportsIsNoDuplicate(t *testing.T) {
 		r.awaitTrade(id, 0, "paid")
 		r.storyIs(id, "order.paid")
 	}
+	session := r.order("after the notice")
+	r.payAndNotify(session)
+	r.Pay("after the notice", session).Must(r)
+	r.storyIs("after the notice", "order.paid")
+}
+
+func TestARefundNoticeIsSentAgainIfItsSessionCannotBeLookedUp(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.StripeSession, nil)
+	session := r.order("A")
+	r.fake.Pay(session)
+	r.refundByHand(session)
+	r.fake.Always(fakepay.Down)
+	status, answer := r.Notify("pay", r.fake.RefundNotice(session))
+	r.expect("503", status == http.StatusServiceUnavailable, status, answer)
+}
+
+func TestAReversedRefundIsFoundForAPaymentThatGoesByItsSession(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.StripeSession, nil)
+	session := r.order("A")
+	r.fake.Always(fakepay.Down)
+	r.fake.Pay(session)
+	r.Cancel("A").Must(r)
+	r.Pay("A", session)
+	r.fake.Always(fakepay.None)
+	r.awaitTrade("A", 0, "paid")
+	r.Refund("A", session).Must(r)
+	r.awaitRefund(session, "succeeded")
+	r.settleRefund(session, fakepay.RefundFailed)
+	r.post(r.fake.RefundNotice(session))
+	r.awaitRefund(session, "failed")
 }

@@ -228,9 +228,7 @@ func TestMoneyThatWasRefundedAtTheProviderPaysNothing(t *testing.T) {
 				r.fake.Change(reference, func(t *fakepay.Trade) { t.PaidAt = t.PaidAt.Add(-time.Hour) })
 			}
 			paid := r.fake.Notice(reference, fakepay.Genuine)
-			r.fake.Change(reference, func(t *fakepay.Trade) {
-				t.Refunds = []fakepay.Refund{{Key: "by hand", Amount: price, State: fakepay.RefundSucceeded}}
-			})
+			r.refundByHand(reference)
 			if id == "told of the refund first" {
 				r.post(r.fake.RefundNotice(reference))
 			}
@@ -242,6 +240,7 @@ func TestMoneyThatWasRefundedAtTheProviderPaysNothing(t *testing.T) {
 			r.storyIs(id, "payment.flagged order.closed")
 			payment := r.Audit()[id].Payments[0]
 			r.expect("a payment that waits for a person", payment.Outcome == "refunded" && payment.Flagged && payment.Refund.Status == "", payment)
+			r.expect("no second refund", r.Refund(id, payment.PaymentID).Problem.Code == "not_refundable")
 		}
 	}, "auto_refund: [late, duplicate, mismatch, partial]")
 }
@@ -310,4 +309,29 @@ func TestAPauseAndAConfirmKeepTradesPayable(t *testing.T) {
 	r.AwaitTimeout("paused")
 	r.payAndNotify(confirmed)
 	r.storyIs("confirmed", "order.confirmed order.paid")
+}
+
+func TestATradeThatNeverAppearedCanBeRegisteredAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.Alipay, []string{"margin: 100ms"})
+	reference := r.fake.NewReference()
+	first := harness.Trade{Provider: "pay", Reference: reference, ExpiresAt: time.Now().Add(time.Second)}
+	r.Create(harness.NewOrder{ID: "A", Amount: price, Currency: "CNY", Timeout: "1ms", Trades: []harness.Trade{first}}).Must(r)
+	r.AwaitTimeout("A")
+	r.Reopen("A", time.Hour).Must(r)
+	r.expect("an open trade", r.AddTrade("A", tradeOf(reference)).Must(r).Status == "open")
+	r.fake.OpenAs(reference, price, "CNY")
+	r.fake.Pay(reference)
+	r.timeUp("A")
+	r.expect("a paid order", r.AwaitEnd("A").Status == "paid")
+}
+
+func TestAnotherProvidersPaymentUnderTheSameNumberIsKeptApart(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.WeChat, []string{"auto_refund: duplicate"})
+	reference := r.order("A")
+	r.fake.Pay(reference)
+	harness.Call[harness.Order](t.Context(), r.Client, http.MethodPost, "/v1/orders/A/pay", map[string]string{"payment_id": reference, "provider": "unionpay"}).Must(r)
+	r.awaitTrade("A", 0, "paid")
+	r.storyIs("A", "order.paid payment.flagged") // and not refunded unasked, as it may be the same money
 }

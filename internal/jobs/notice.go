@@ -36,9 +36,12 @@ func (w *Worker) applyNotice(ctx context.Context, g *payment.Gateway, notice pay
 	asking, cancel := context.WithTimeout(ctx, noticeQueryTimeout)
 	defer cancel()
 	trade, err := w.findTrade(ctx, g, notice.Reference, notice.PaymentID)
-	if trade == nil && err == nil && notice.Report.State == order.StateRefunded {
-		// It may have overtaken the notice of its payment, which must then not pay the order.
-		trade, err = w.findTrade(ctx, g, g.FindTrade(asking, notice.PaymentID), "")
+	if trade == nil && err == nil && notice.AboutRefund {
+		// It may have overtaken the notice of its payment, or the shop may have reported that under the trade's reference.
+		var reference string
+		if reference, err = g.FindTrade(asking, notice.PaymentID); err == nil {
+			trade, err = w.findTrade(ctx, g, reference, "")
+		}
 	}
 	if trade == nil {
 		return payment.NoticeUnknownTrade, err

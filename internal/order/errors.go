@@ -26,6 +26,7 @@ const (
 	CodeTooManyTrades     Code = "too_many_trades"
 	CodeTradeTaken        Code = "trade_taken"
 	CodeRefundPending     Code = "refund_pending"
+	CodeAlreadyRefunded   Code = "already_refunded"
 	CodeNotRefundable     Code = "not_refundable"
 	CodeTooManyRequests   Code = "too_many_requests"
 	CodeMayBePaid         Code = "payment_unconfirmed" // transient: worth a retry

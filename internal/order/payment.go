@@ -69,6 +69,11 @@ func (c Pay) paymentID() string { return c.PaymentID }
 func (c Pay) apply(d *Decision) *Refusal { return d.pay(c, Detail{}) }
 
 func (d *Decision) pay(c Pay, detail Detail) *Refusal {
+	for _, t := range d.Trades { // The shop may know a trade's payment by the trade's reference.
+		if t.Status == TradePaid && t.Reference == c.PaymentID && t.mayBeAt(c.Provider) && d.findPayment(c.PaymentID) < 0 {
+			c.PaymentID = string(t.PaymentID)
+		}
+	}
 	if i := d.findPayment(c.PaymentID); i >= 0 {
 		d.Payment = &d.Payments[i]
 		return d.paymentRefusal()

@@ -53,6 +53,10 @@ func (m *providerModel) drawCommand(t *rapid.T, s *State, now Time) Command {
 // advance moves a trade on, unless it is final.
 func (m *providerModel) advance(t *rapid.T, reference string) TradeReport {
 	if report := m.trades[reference]; report.Payment.PaymentID != "" || report.State == StateClosed {
+		if report.State == StatePaid && oneOf(t, "refunded by hand", false, false, true) {
+			report.State = StateRefunded
+		}
+		m.trades[reference] = report
 		return report
 	}
 	report := TradeReport{State: oneOf(t, "state", StatePaid, StateClosed, StatePayable, StateWaiting, StateMissing, StateUnclear, StateRefunded)}
@@ -77,7 +81,7 @@ func (m *providerModel) call(t *rapid.T, begin BeginCall, d *Decision) {
 	case !known && refund.Status != RefundPending:
 		state = RefundMissing
 	case !known:
-		state = oneOf(t, "new refund", RefundDone, RefundUnderWay, RefundRefused)
+		state = oneOf(t, "new refund", RefundDone, RefundUnderWay, RefundRefused, RefundStuck)
 	case state != RefundUndone:
 		state = oneOf(t, "refund", RefundDone, state, RefundUndone)
 	}
@@ -96,7 +100,7 @@ func (m *providerModel) check(t *rapid.T, s *State) {
 		if len(left) > 1 || len(left) == 1 && p.Counts() {
 			t.Fatalf("%+v has the refunds %v", p, left)
 		}
-		if p.Refund.Status == RefundPending && !slices.ContainsFunc(s.Trades, func(t Trade) bool { return t.Refunding && t.Reference == string(p.Trade) }) {
+		if p.Refund.Status != "" && p.Refund.FinishedAt == 0 && !slices.ContainsFunc(s.Trades, func(t Trade) bool { return t.Refunding && t.Reference == string(p.Trade) }) {
 			t.Fatalf("the refund of %+v is forgotten", p)
 		}
 	}

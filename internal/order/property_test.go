@@ -343,7 +343,8 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 		// An event shows the order as the last one did, or else has the next version and shows a change.
 		same := reflect.DeepEqual(visible(event.Order), visible(shown))
 		mayKeep := slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer, TradeWasClosed, RefundWasRequested, RefundHasFailed}, event.Type)
-		if same && !mayKeep || !same && (event.Order.Version != shown.Version+1 || mayKeep && event.Type != PaymentResolved && event.Type != RefundWasRequested) {
+		takesMoneyOut := event.Type == PaymentResolved || event.Type == RefundWasRequested || event.Type == PaymentFlagged && event.Payment.Refund.Status == RefundSucceeded
+		if same && !mayKeep || !same && (event.Order.Version != shown.Version+1 || mayKeep && !takesMoneyOut) {
 			t.Fatalf("P5: %s shows %+v after %+v", event.Type, event.Order, shown)
 		}
 		if shown = event.Order; !same {
@@ -363,7 +364,7 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 		told := slices.ContainsFunc(d.Events, func(e Event) bool {
 			return (e.Type == PaymentFlagged || e.Type == RefundHasFailed) && e.Payment.PaymentID == p.PaymentID && e.Payment.Flagged
 		})
-		if told != (p.Flagged && (i < 0 || !before.Payments[i].Flagged || p.Refund.Status == RefundFailed && before.Payments[i].Refund != p.Refund)) {
+		if told != (p.Flagged && (i < 0 || !before.Payments[i].Flagged || p.Refund.Status != RefundPending && before.Payments[i].Refund != p.Refund)) {
 			t.Fatalf("P5: %+v flagged %+v, but its events are %+v", command, p, d.Events)
 		}
 	}

@@ -36,8 +36,8 @@ func (c Resolve) apply(d *Decision) *Refusal {
 		return nil
 	case payment.Resolution != "":
 		return d.alreadyResolved()
-	case payment.Refund.Status == RefundPending:
-		return d.conflict(CodeRefundPending, "The payment is being refunded.")
+	case payment.Refund.Status == RefundPending, c.Resolution == ResolutionAccepted && payment.Refund.StandsInTheWay():
+		return d.refundInTheWay()
 	case c.Resolution == ResolutionAccepted && !d.Order.CanAccept(payment):
 		return d.require(Pending)
 	case !payment.Flagged:
@@ -56,6 +56,7 @@ func (c Resolve) apply(d *Decision) *Refusal {
 		d.emit(PaymentResolved, c.Actor, detail)
 		for _, part := range newlyFlagged {
 			d.emit(PaymentFlagged, c.Actor, Detail{Payment: &part})
+			d.refundIfAutomatic(part)
 		}
 	case c.Resolution == ResolutionAccepted:
 		o.AmountPaid = o.PaidWith(unresolved)

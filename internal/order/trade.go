@@ -10,7 +10,7 @@ import (
 // MaxTrades bounds an order's trades, finished ones included.
 const MaxTrades = 20
 
-// TradeStatus is open, and then one of the other two. A closed trade still becomes paid if money turns up.
+// TradeStatus is open, and then one of the other two. A closed trade still becomes paid if money turns up. See also [Trade.Unseen].
 type TradeStatus string
 
 const (
@@ -51,6 +51,9 @@ type Trade struct {
 	Refunding bool `json:"-"`
 	// RefundRefused is true if the last answer refused the refund, and an earlier call's outcome is unknown.
 	RefundRefused bool `json:"-"`
+	// Unseen is true if the trade counts as closed only because its provider never knew it. Its reference
+	// can then still be used, so registering it with a new deadline opens it again.
+	Unseen bool `json:"-"`
 	// SyncedAt is when the buyer last had the provider asked.
 	SyncedAt Time `json:"-"`
 }
@@ -129,12 +132,20 @@ func (d *Decision) addTrades(trades []NewTrade) {
 	for _, trade := range trades {
 		if known := d.findTrade(trade.TradeKey); known != nil {
 			known.ExpiresAt = max(known.ExpiresAt, trade.ExpiresAt) // The later is the safer.
+			if known.Unseen && d.env.Now < d.goneAt(known) {
+				known.Status, known.Unseen, known.RetryAt = TradeOpen, false, d.env.Now
+			}
 			continue
 		}
 		d.Trades = append(d.Trades, Trade{
 			OrderID: d.Order.ID, TradeKey: trade.TradeKey, Status: TradeOpen, ExpiresAt: trade.ExpiresAt, CreatedAt: d.env.Now, RetryAt: d.env.Now,
 		})
 	}
+}
+
+// goneAt is when a trade that its provider does not know can no longer appear.
+func (d *Decision) goneAt(t *Trade) Time {
+	return cmp.Or(t.ExpiresAt, d.Order.ExpiresAt).Add(d.env.Providers[t.Provider].Margin)
 }
 
 // findTrade is nil if there is none. [Decide] has copied the trades, so a command may change them in place.

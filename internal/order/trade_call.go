@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -109,21 +108,21 @@ func (c ReportTrade) apply(d *Decision) *Refusal {
 	if t == nil {
 		return NotFound()
 	}
-	goneAt := cmp.Or(t.ExpiresAt, d.Order.ExpiresAt).Add(d.env.Providers[t.Provider].Margin)
 	switch isMoney := state == StatePaid || state == StateRefunded; {
-	case t.Status == TradePaid && state == StateRefunded: // for whoever decides about the payment
+	case t.Status == TradePaid && state == StateRefunded:
+		d.refundedElsewhere(d.Payments[d.findPayment(string(t.PaymentID))])
 	case t.Status == TradePaid, t.Status == TradeClosed && !isMoney:
 		return nil
 	case isMoney:
 		d.tradePaid(t, c)
-	case state == StateClosed, state == StateMissing && goneAt <= d.env.Now:
-		t.Status, t.LeaseUntil, t.Tries = TradeClosed, 0, 0
+	case state == StateClosed, state == StateMissing && d.goneAt(t) <= d.env.Now:
+		t.Status, t.Unseen, t.LeaseUntil, t.Tries = TradeClosed, state == StateMissing, 0, 0
 		d.emit(TradeWasClosed, ByProvider(t.Provider), Detail{Trade: &t.TradeKey})
 	case c.Lease == 0 || c.Lease != t.LeaseUntil:
 	case c.Source == FromBuyerCancel:
 		t.LeaseUntil = d.env.Now.Add(firstBackoff) // so that a buyer cannot flood the provider
 	default:
-		d.retryTrade(t, c.Report, goneAt)
+		d.retryTrade(t, c.Report)
 	}
 	t.LastAnswer, t.LastAnswerAt = Text(c.Report.Said), d.env.Now
 
@@ -142,10 +141,11 @@ func (d *Decision) tradePaid(t *Trade, c ReportTrade) {
 		detail.Check = VerdictPaid
 	}
 	// If the shop has reported this money under the trade's reference, it is not a second payment.
-	if d.findPayment(t.Reference) >= 0 && d.findPayment(pay.PaymentID) < 0 {
+	namesake := d.findPayment(t.Reference)
+	if namesake >= 0 && t.mayBeAt(d.Payments[namesake].Provider) && d.findPayment(pay.PaymentID) < 0 {
 		pay.PaymentID = t.Reference
 	}
-	t.Status, t.PaymentID, t.LeaseUntil, t.Tries = TradePaid, Text(pay.PaymentID), 0, 0
+	t.Status, t.Unseen, t.PaymentID, t.LeaseUntil, t.Tries = TradePaid, false, Text(pay.PaymentID), 0, 0
 	_ = d.pay(pay, detail) // One that does not count is flagged.
 
 	payment := *d.Payment
@@ -153,18 +153,24 @@ func (d *Decision) tradePaid(t *Trade, c ReportTrade) {
 		payment.Provider, payment.Trade = t.Provider, Text(t.Reference)
 		d.putPayment(payment)
 	}
-	d.refundIfAutomatic(payment)
+	// A namesake from another provider may still be this money, if the shop calls the provider something else.
+	if namesake < 0 || pay.PaymentID == t.Reference {
+		d.refundIfAutomatic(payment)
+	}
 }
 
+// mayBeAt reports whether a payment that names this provider, or none, may have come through the trade.
+func (t *Trade) mayBeAt(provider Provider) bool { return provider == "" || provider == t.Provider }
+
 // retryTrade backs off, and holds an order whose time is up.
-func (d *Decision) retryTrade(t *Trade, report TradeReport, goneAt Time) {
+func (d *Decision) retryTrade(t *Trade, report TradeReport) {
 	o, limit := &d.Order, maxBackgroundBackoff
 	if o.CountsDown() {
 		limit = maxBackoff
 	}
 	t.LeaseUntil, t.RetryAt = 0, d.env.Now.Add(backoff(t.Tries-1, limit))
 	if report.State == StateMissing { // Asking sooner would change nothing, as a payment sends its own notice.
-		t.RetryAt = min(goneAt, d.env.Now.Add(maxBackoff))
+		t.RetryAt = min(d.goneAt(t), d.env.Now.Add(maxBackoff))
 	}
 	if !o.Overdue(d.env.Now) && !o.Held.Active() {
 		return

@@ -79,15 +79,17 @@ func (g *Gateway) Query(ctx context.Context, reference string) order.TradeReport
 	return report
 }
 
-// FindTrade is [TradeFinder.FindTrade]. It is also empty if the provider cannot say.
-func (g *Gateway) FindTrade(ctx context.Context, paymentID string) (reference string) {
-	if finder, ok := g.Provider().(TradeFinder); ok {
-		found, err := finder.FindTrade(ctx, paymentID)
-		if g.observe(err) == nil {
-			return found
-		}
+// FindTrade is [TradeFinder.FindTrade]. It fails only if asking again may help.
+func (g *Gateway) FindTrade(ctx context.Context, paymentID string) (reference string, err error) {
+	finder, ok := g.Provider().(TradeFinder)
+	if !ok {
+		return "", nil
 	}
-	return ""
+	reference, err = finder.FindTrade(ctx, paymentID)
+	if err = g.observe(err); err != nil && !errors.Is(err, ErrCredentials) {
+		return "", &order.Refusal{Code: order.CodeMayBePaid, Message: "The provider did not say which trade the notice is about: " + brief(err.Error())}
+	}
+	return reference, nil
 }
 
 // Close makes a trade unpayable, unless it turns out to be paid or to be in the middle of that.

@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS trades (
     lease_until    BIGINT,
     refunding      BOOLEAN NOT NULL,
     refund_refused BOOLEAN NOT NULL,
+    unseen BOOLEAN NOT NULL,
     synced_at      BIGINT,
     PRIMARY KEY (provider, reference),
     INDEX trades_order (order_id),

@@ -17,6 +17,7 @@ CREATE TABLE trades (
     lease_until    BIGINT,
     refunding      BOOLEAN NOT NULL,
     refund_refused BOOLEAN NOT NULL,
+    unseen BOOLEAN NOT NULL,
     synced_at      BIGINT,
     PRIMARY KEY (provider, reference)
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);

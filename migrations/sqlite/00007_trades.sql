@@ -19,6 +19,7 @@ CREATE TABLE trades (
     lease_until    INTEGER,
     refunding      BOOLEAN NOT NULL,
     refund_refused BOOLEAN NOT NULL,
+    unseen BOOLEAN NOT NULL,
     synced_at      INTEGER,
     PRIMARY KEY (provider, reference)
 ) WITHOUT ROWID;

@@ -40,7 +40,11 @@ func sessionReport(session *sdk.CheckoutSession) (order.TradeReport, error) {
 		return report, fmt.Errorf("the session has the unknown status %q", session.Status)
 	case session.PaymentStatus == sdk.CheckoutSessionPaymentStatusPaid, session.PaymentStatus == sdk.CheckoutSessionPaymentStatusNoPaymentRequired,
 		intent.Status == sdk.PaymentIntentStatusSucceeded:
-		return paidReport(report.Said, intent, session.AmountTotal, session.Currency)
+		amount := session.AmountTotal
+		if intent.Status == sdk.PaymentIntentStatusSucceeded && intent.Currency == session.Currency {
+			amount = intent.AmountReceived // It is less after a partial capture.
+		}
+		return paidReport(report.Said, intent, amount, session.Currency)
 	case intent.Status == sdk.PaymentIntentStatusRequiresPaymentMethod, intent.Status == sdk.PaymentIntentStatusCanceled:
 		report.State, report.Said = order.StateClosed, report.Said+"; its delayed payment failed"
 	default:

@@ -92,6 +92,9 @@ func (p *provider) Close(ctx context.Context, reference string) error {
 // FindTrade finds the Checkout Session that made an intent.
 func (p *provider) FindTrade(ctx context.Context, intent string) (string, error) {
 	sessions := p.client.V1CheckoutSessions.List(ctx, &sdk.CheckoutSessionListParams{PaymentIntent: &intent})
+	if failure, ok := errors.AsType[*sdk.Error](sessions.Err()); ok && failure.Code == sdk.ErrorCodeResourceMissing {
+		return "", nil
+	}
 	if len(sessions.Data()) == 0 {
 		return "", p.explain(sessions.Err())
 	}

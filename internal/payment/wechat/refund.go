@@ -51,7 +51,7 @@ func refundReport(refund *refunddomestic.Refund, result *core.APIResult, err err
 	case refunddomestic.STATUS_CLOSED:
 		return order.RefundReport{State: order.RefundUndone, Said: "refund CLOSED"}, nil
 	case refunddomestic.STATUS_ABNORMAL:
-		return order.RefundReport{State: order.RefundUndone, Said: "refund ABNORMAL; the money has left your account, so finish it on the merchant platform"}, nil
+		return order.RefundReport{State: order.RefundStuck, Said: "refund ABNORMAL; the money has left your account, so finish it on the merchant platform"}, nil
 	default:
 		return order.RefundReport{}, fmt.Errorf("the refund has the unknown status %q", status)
 	}

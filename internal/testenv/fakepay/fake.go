@@ -52,6 +52,8 @@ const (
 	RefundPending   RefundState = "pending"
 	RefundSucceeded RefundState = "succeeded"
 	RefundFailed    RefundState = "failed"
+	// RefundAbnormal is WeChat Pay's alone: the money has left the merchant, and has not reached the buyer.
+	RefundAbnormal RefundState = "abnormal"
 )
 
 // Trade is the provider's own record. Its amounts are in the provider's units.
@@ -202,7 +204,12 @@ func (f *Fake) NewReference() string {
 
 // Open starts a trade, and returns its reference.
 func (f *Fake) Open(amount int64, currency string) string {
-	t := &Trade{Reference: f.NewReference(), State: Open, Amount: amount, Currency: currency}
+	return f.OpenAs(f.NewReference(), amount, currency)
+}
+
+// OpenAs is [Fake.Open] under a reference that was handed out earlier.
+func (f *Fake) OpenAs(reference string, amount int64, currency string) string {
+	t := &Trade{Reference: reference, State: Open, Amount: amount, Currency: currency}
 	t.PaymentID = map[Kind]string{StripeSession: "pi_" + t.Reference[8:], StripeIntent: t.Reference, WeChat: "4200" + t.Reference, Alipay: "2026" + t.Reference}[f.Kind]
 	f.mu.Lock()
 	defer f.mu.Unlock()

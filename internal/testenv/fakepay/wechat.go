@@ -140,7 +140,7 @@ func wechatRefund(t Trade, r Refund, statusField string) object {
 	return object{
 		"mchid": WeChatMerchantID, "out_trade_no": t.Reference, "transaction_id": t.PaymentID, "out_refund_no": r.Key, "refund_id": "5000" + r.Key,
 		"amount":    object{"total": t.Amount, "refund": r.Amount, "payer_total": t.Amount / 2},
-		statusField: map[RefundState]string{RefundPending: "PROCESSING", RefundSucceeded: "SUCCESS", RefundFailed: "CLOSED"}[r.State],
+		statusField: map[RefundState]string{RefundPending: "PROCESSING", RefundSucceeded: "SUCCESS", RefundFailed: "CLOSED", RefundAbnormal: "ABNORMAL"}[r.State],
 	}
 }
 

@@ -85,10 +85,10 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 			continue
 		case told == toldPayments:
 			return append(story, l.say("story.more_payments"))
+		case p.Outcome == order.OutcomeRefunded, p.Refund.Status != "" && p.Refund.ID == "":
+			sentence = l.say("story.refunded_there", id, amount)
 		case p.Outcome == order.OutcomePartial:
 			sentence = l.say("story.part", id, amount)
-		case p.Outcome == order.OutcomeRefunded:
-			sentence = l.say("story.refunded_there", id, amount)
 		case p.Outcome == order.OutcomeMismatch:
 			sentence = l.say("story.mismatch", id, amount)
 		case p.Outcome == order.OutcomeDuplicate:

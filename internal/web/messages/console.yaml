@@ -58,6 +58,7 @@ refusal.payment_not_found: ["The order has no payment with this id.", "该订单
 refusal.payment_not_flagged: ["This payment counts towards the order, so there is nothing to resolve.", "这笔支付已正常入账，无需处理。"]
 refusal.already_resolved: ["This payment has already been resolved another way.", "这笔支付已按其他方式处理。"]
 refusal.refund_pending: ["This payment is being refunded.", "这笔支付正在退款。"]
+refusal.already_refunded: ["This payment was refunded at its provider, in whole or in part.", "这笔支付已在支付渠道全部或部分退款。"]
 refusal.not_refundable: ["This payment did not come through a configured provider. Refund it there, and then resolve it.", "这笔支付并非来自已配置的支付渠道。请先在渠道退款，再在此处理。"]
 refusal.delivery_not_found: ["There is no delivery for this event.", "此事件没有投递记录。"]
 refusal.endpoint_not_found: ["There is no webhook endpoint of this name.", "没有此名称的 Webhook 端点。"]

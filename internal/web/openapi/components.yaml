@@ -598,15 +598,15 @@ components:
         trade: {type: [string, "null"], description: "The reference of the trade that it came through."}
         refund:
           type: [object, "null"]
-          description: Lapse's latest attempt to return it.
+          description: The latest attempt to return it.
           additionalProperties: false
           required: [id, status, reason, requested_at, finished_at]
           properties:
-            id: {type: string, description: "How the provider knows it: `metadata.lapse_refund`, `out_refund_no` or `out_request_no`."}
+            id: {type: [string, "null"], description: "How the provider knows it: `metadata.lapse_refund`, `out_refund_no` or `out_request_no`. Null for a refund that somebody made at the provider, in whole or in part."}
             status: {type: string, enum: [pending, succeeded, failed]}
             reason: {type: [string, "null"], description: Why it failed.}
             requested_at: {$ref: "#/components/schemas/Time"}
-            finished_at: {$ref: "#/components/schemas/TimeOrNull"}
+            finished_at: {$ref: "#/components/schemas/TimeOrNull", description: "Null while the money may still leave, which can be so for a failed refund too."}
       examples:
         - order_id: A-1001
           payment_id: pay_81
@@ -1166,6 +1166,7 @@ components:
             - too_many_trades
             - trade_taken
             - refund_pending
+            - already_refunded
             - not_refundable
             - too_many_requests
             - cursor_expired

@@ -358,7 +358,8 @@ paths:
         A resolution is written once: the same again is 200, and another is 409 `already_resolved`.
         `accepted` makes the order paid, or is 409 `already_paid`. A payment that counts towards its
         order has nothing to resolve (409 `payment_not_flagged`). This moves no money.
-        While a refund is pending, it is 409 `refund_pending`.
+        While a refund is pending, it is 409 `refund_pending`. So is accepting a payment whose failed refund may
+        yet go through. Accepting one that was refunded at its provider is 409 `already_refunded`.
 
         Accepting a payment for a closed order also makes its unresolved parts count again. If an order
         with `part_payments` is then paid but short, further flagged payments can be accepted up to its amount.

@@ -1,0 +1,29 @@
+package order
+
+import "testing"
+
+func TestARefundThatStaysUnclearGoesToAPerson(t *testing.T) {
+	env := Env{Now: start, Settings: testSettings}
+	env.Providers = map[Provider]ProviderRules{"pay": {AutoRefund: []Outcome{OutcomeMismatch}}}
+	key := TradeKey{"pay", "x"}
+	d := Decide(State{}, Create{ID: "A", Amount: 100, Currency: "EUR"}, env)
+	d = Decide(d.State, AddTrade{ID: "A", NewTrade: NewTrade{TradeKey: key}}, env)
+	d = Decide(d.State, ReportTrade{ID: "A", Trade: key, Report: TradeReport{State: StatePaid, Payment: Pay{PaymentID: "p", Amount: new(int64(99))}}}, env)
+	answer := func(state RefundState) Payment {
+		env.Now = d.Trades[0].DueAt
+		d = Decide(d.State, BeginCall{ID: "A", Topic: d.Trades[0].Topic()}, env)
+		d = Decide(d.State, ReportRefund{Asked: *d.Trade, RefundID: d.Payment.Refund.ID, Report: RefundReport{State: state}}, env)
+		return d.Payments[0]
+	}
+	for range maxUnclearTries - 1 {
+		if p := answer(RefundUnclear); p.Refund.Status != RefundPending {
+			t.Fatalf("gave up early: %+v", p)
+		}
+	}
+	if p := answer(RefundUnclear); p.Refund.Status != RefundFailed || p.Refundable() || !d.Changed() {
+		t.Fatalf("want a failed refund that cannot be repeated yet; got %+v", p)
+	}
+	if p := answer(RefundMissing); !p.Refundable() || d.Trades[0].DueAt != 0 {
+		t.Fatalf("want a payment that can be refunded again; got %+v", p)
+	}
+}

@@ -21,7 +21,7 @@ func (r *rig) withWebhooks(url string, settings ...string) *rig {
 // calling returns a rig whose Lapse has these settings, and a secret to sign its calls.
 func (r *rig) calling(settings ...string) *rig {
 	with := *r
-	with.settings = append(settings, "LAPSE_WEBHOOK_SECRETS=whsec_"+base64.StdEncoding.EncodeToString([]byte(rand.Text())))
+	with.settings = append([]string{"LAPSE_WEBHOOK_SECRETS=whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))}, settings...)
 	return &with
 }
 

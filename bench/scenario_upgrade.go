@@ -84,13 +84,19 @@ func multiply(ctx context.Context, db *sql.DB, orders int) error {
 	return nil
 }
 
-func copyRows(ctx context.Context, db *sql.DB, table, condition string, changes map[string]string) error {
+func columnsOf(ctx context.Context, db *sql.DB, table string) ([]string, error) {
 	rows, err := db.QueryContext(ctx, "SELECT * FROM "+table+" LIMIT 0")
 	if err != nil {
-		return err
+		return nil, err
 	}
+	defer rows.Close()
 	columns, err := rows.Columns()
-	if err := errors.Join(err, rows.Err(), rows.Close()); err != nil {
+	return columns, errors.Join(err, rows.Err())
+}
+
+func copyRows(ctx context.Context, db *sql.DB, table, condition string, changes map[string]string) error {
+	columns, err := columnsOf(ctx, db, table)
+	if err != nil {
 		return err
 	}
 	for i, column := range columns {

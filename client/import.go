@@ -11,13 +11,14 @@ import (
 
 // ImportOptions says how to read a file. They are flags, passed on as typed for the server to judge.
 type ImportOptions struct {
+	Format   string   `group:"Reading the file" placeholder:"csv|jsonl|sql-text" help:"sql-text is what mysql --batch and COPY write. The other two are recognised."`
 	Timezone string   `group:"Reading the file" placeholder:"ZONE" help:"Zone of times that have no offset, such as Asia/Shanghai."`
 	Dates    string   `group:"Reading the file" placeholder:"dmy|mdy|unix" help:"How to read 03/04/2026, or a time that is a number."`
 	Currency string   `group:"Reading the file" placeholder:"CODE" help:"Currency of rows that have none."`
 	Amounts  string   `group:"Reading the file" placeholder:"minor|major" help:"Whether amounts are like 12900 (the default) or 129.00."`
 	Decimal  string   `group:"Reading the file" placeholder:"point|comma" help:"Decimal mark of major amounts, for those such as 1,234."`
 	Encoding string   `group:"Reading the file" placeholder:"NAME" help:"Such as windows-1252. UTF-8, UTF-16 and GB18030 are recognised."`
-	Map      []string `group:"Reading the file" placeholder:"FIELD=COLUMN" help:"Take a field from a column of another name."`
+	Map      []string `group:"Reading the file" placeholder:"FIELD=COLUMN" help:"Take a field from a column of another name, or from a nested key such as payment.status."`
 	Ignore   []string `group:"Reading the file" placeholder:"COLUMN" help:"Columns to leave unread."`
 	Unpaid   []string `group:"Reading the file" placeholder:"[COLUMN=]VALUE" help:"All the status values that mean unpaid. Name the column if several give a status."`
 }
@@ -48,7 +49,7 @@ type LineError struct {
 func (c Client) Import(ctx context.Context, file io.Reader, o ImportOptions, dryRun bool) (report ImportReport, err error) {
 	query := queryOf(map[string]string{
 		"dry_run": strconv.FormatBool(dryRun), "timezone": o.Timezone, "dates": o.Dates, "currency": o.Currency,
-		"amounts": o.Amounts, "decimal": o.Decimal, "encoding": o.Encoding,
+		"amounts": o.Amounts, "decimal": o.Decimal, "encoding": o.Encoding, "format": o.Format,
 	})
 	query["map"], query["ignore"], query["unpaid"] = o.Map, o.Ignore, o.Unpaid
 	body, err := c.call(ctx, http.MethodPost, "/v1/admin/import", query, file)

@@ -12,11 +12,19 @@ import (
 	"lapse/internal/order"
 )
 
-const maxAmountBytes = 64
+// Unit is what a file's amounts count. Without one, only plain digits are taken, as minor units.
+type Unit string
+
+const (
+	Minor Unit = "minor"
+	Major Unit = "major"
+
+	maxAmountBytes = 64
+)
 
 var (
-	errNotMinor = errors.New("is not a whole number of minor units, such as 12900 for 129.00; " +
-		"if the file's amounts are in major units, set the option amounts to major")
+	errNoUnit    = errors.New("is not plain digits, so its unit is unclear; set the option amounts to major if 500 in this file means 500.00, or to minor if it means 5.00")
+	errNotMinor  = errors.New("is not a whole number of minor units")
 	errNotAmount = errors.New("is not an amount; write one such as 129.00, with no sign, symbol or exponent")
 
 	// Each has the whole units and the fraction as its groups. India groups by two.
@@ -26,16 +34,18 @@ var (
 
 // minorUnits works on digits, so that no amount is ever rounded.
 func (o *Options) minorUnits(c cell, currency string) (string, error) {
-	if !o.Major {
-		if strings.ContainsAny(c.text, ".,") {
-			return "", errNotMinor
-		}
+	switch {
+	case o.Amounts != Major && !strings.ContainsAny(c.text, ".,"):
 		return c.text, nil
-	}
-	if c.text == "" || len(c.text) > maxAmountBytes {
+	case o.Amounts == "":
+		return "", errNoUnit
+	case c.text == "" || len(c.text) > maxAmountBytes:
 		return "", errNotAmount
 	}
-	places, mark := order.Decimals(currency), o.Decimal
+	places, mark := 0, o.Decimal
+	if o.Amounts == Major {
+		places = order.Decimals(currency)
+	}
 	if c.json.Kind() == '0' {
 		mark = '.'
 	}
@@ -53,7 +63,9 @@ func (o *Options) minorUnits(c cell, currency string) (string, error) {
 		return "", errNotAmount
 	}
 	fraction := strings.TrimRight(parts[2], "0")
-	if len(fraction) > places {
+	if len(fraction) > places && o.Amounts == Minor {
+		return "", errNotMinor
+	} else if len(fraction) > places {
 		return "", fmt.Errorf("has more than the %d decimals of %.3s", places, currency)
 	}
 	whole := strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' || r > '9' }), "")

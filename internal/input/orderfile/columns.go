@@ -2,7 +2,7 @@ package orderfile
 
 import (
 	"cmp"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,27 +22,28 @@ var (
 	// so a file may have several columns for each.
 	statusFields = []string{"status", "paid_at", "closed_at"}
 
-	fieldsByKey = func() map[string]string {
-		fields := map[string]string{}
-		for _, field := range slices.Concat(orderFields, exportFields, statusFields) {
-			fields[key(field)] = field
-		}
-		// Overlooking one of these could close a paid order.
-		for field, names := range map[string]string{
-			"status":    "state order_state payment_state pay_state trade_state",
-			"paid_at":   "paid is_paid paid_on paid_date date_paid paid_time pay_time payment_time payment_date 支付时间 付款时间",
-			"closed_at": "closed is_closed cancelled canceled is_cancelled is_canceled cancelled_at canceled_at cancel_time close_time 取消时间 关闭时间",
-		} {
-			for name := range strings.FieldsSeq(names) {
-				fields[key(name)] = field
-			}
-		}
-		return fields
-	}()
+	// Overlooking one of the other names could close a paid order.
+	fieldsByKey = byKey(slices.Concat(orderFields, exportFields, statusFields), map[string]string{
+		"status":    "state order_state payment_state pay_state trade_state",
+		"paid_at":   "paid is_paid paid_on paid_date date_paid paid_time pay_time payment_time payment_date 支付时间 付款时间",
+		"closed_at": "closed is_closed cancelled canceled is_cancelled is_canceled cancelled_at canceled_at cancel_time close_time 取消时间 关闭时间",
+	})
 )
+
+// byKey finds a word by its own key, or by that of a synonym.
+func byKey[T ~string](words []T, synonyms map[T]string) map[string]T {
+	found := map[string]T{}
+	for _, word := range words {
+		for name := range strings.FieldsSeq(string(word) + " " + synonyms[word]) {
+			found[key(name)] = word
+		}
+	}
+	return found
+}
 
 // key is what is left of a name without its case, spacing and punctuation.
 func key(name string) string {
+	name, _, _ = strings.Cut(name, ".$") // MongoDB's wrappers, as in _id.$oid, are not part of a name.
 	letters := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -57,43 +58,74 @@ func key(name string) string {
 
 func sameName(a, b string) bool { return key(a) == key(b) }
 
-func hasColumn(columns []string, name string) bool {
-	return slices.ContainsFunc(columns, func(column string) bool { return sameName(column, name) })
+func hasExportFields(names []string) bool {
+	return !slices.ContainsFunc(exportFields, func(field string) bool { return !slices.Contains(names, field) })
 }
 
-// fieldFor is empty for a column that is ignored.
-func (o *Options) fieldFor(column string, isExport bool) string {
-	if hasColumn(o.Ignore, column) {
-		return ""
-	}
-	name := key(column)
-	field := cmp.Or(fieldsByKey[name], statusFieldLike(name))
-	if slices.Contains(exportFields, field) && !isExport {
-		field = ""
-	}
-	for _, mapping := range o.Map {
-		if key(mapping.Column) == name {
-			return mapping.Field
-		}
-		// A mapped column takes the place of the one that has the field's own name.
-		if mapping.Field == field && !slices.Contains(statusFields, field) {
-			field = ""
-		}
-	}
-	return field
+// column is a CSV column, or a key at any depth of JSON.
+type column struct {
+	name   string
+	field  string // empty if it is not read
+	nested bool
+	// ignored is true if it is unread on purpose, and open if the JSON in it is looked into.
+	ignored, open bool
+	suspicions    []*suspicion
 }
 
-var (
-	aboutStatus    = regexp.MustCompile(`status|状态`)
-	aboutLogistics = regexp.MustCompile(`ship|fulfil|deliver|发货|物流|配送`)
-)
+// catalogue works out what a file's columns hold, once for each name.
+type catalogue struct {
+	options *Options
+	known   map[columnName]*column
+	unread  []string // for the report
+}
+
+type columnName struct {
+	name             string
+	nested, isExport bool
+}
+
+// column takes the outer one of a nested key.
+func (c *catalogue) column(name string, outer *column, isExport bool) *column {
+	const maxKnown, maxReported = 2 * maxColumns, 100
+	if len(c.known)%maxKnown == 0 {
+		c.known = map[columnName]*column{}
+	}
+	id := columnName{name, outer != nil, isExport}
+	if c.known[id] == nil {
+		c.known[id] = c.options.newColumn(name, outer, isExport)
+		if brief := fmt.Sprintf("%.64s", name); c.known[id].field == "" && outer == nil && len(c.unread) < maxReported && !slices.Contains(c.unread, brief) {
+			c.unread = append(c.unread, brief)
+		}
+	}
+	return c.known[id]
+}
+
+func (o *Options) newColumn(name string, outer *column, isExport bool) *column {
+	col := &column{name: name, nested: outer != nil, field: o.mappedField(name)}
+	holdsMapped := slices.ContainsFunc(o.Map, func(m Mapping) bool { return m.reachesInto(name) })
+	own := cmp.Or(fieldsByKey[key(name)], statusFieldLike(key(name)))
+	switch {
+	case slices.ContainsFunc(o.Ignore, func(ignored string) bool { return sameName(ignored, name) }):
+		col.field, col.ignored = "", true
+	case col.field != "":
+	case col.nested: // It is read only through the option map: customer.status is no order's status.
+		col.ignored = outer.ignored || outer.field != "" || aboutAnotherThing.MatchString(key(outer.name))
+	case slices.Contains(exportFields, own) && !isExport, slices.Contains(statusFields, own) && holdsMapped:
+	case slices.Contains(statusFields, own), !slices.ContainsFunc(o.Map, func(m Mapping) bool { return m.Field == own }):
+		col.field = own // unless a mapped column has taken its place
+	}
+	if col.open = holdsMapped; col.field == "" && !col.ignored {
+		col.open, col.suspicions = true, suspicionsOf(name)
+	}
+	return col
+}
 
 // statusFieldLike catches names such as "Financial Status" and "Paid at (UTC)".
 func statusFieldLike(name string) string {
 	switch {
 	case strings.HasPrefix(name, "paidat"):
 		return "paid_at"
-	case aboutStatus.MatchString(name) && !aboutLogistics.MatchString(name):
+	case (strings.Contains(name, "status") || strings.Contains(name, "状态")) && !aboutLogistics.MatchString(name):
 		return "status"
 	}
 	return ""

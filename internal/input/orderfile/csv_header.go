@@ -1,88 +1,78 @@
 package orderfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 )
 
 // maxTitleRows is how many filled lines may stand above the header.
 const maxTitleRows = 50
 
-// newCSVReader finds the header: the first line that names id and amount.
-func newCSVReader(lines *lineReader, first line, options *Options) (*csvReader, *LineError) {
-	var closest layout
-	closestLine, closestScore := first.number, -1
-	for l, tried := first, 0; tried <= maxTitleRows; tried++ {
-		for _, separator := range []byte(",;\t") {
-			r := &csvReader{lines: lines, separator: separator, options: options}
-			// One line only, so that a stray quote in a title cannot swallow the header.
-			names, splitErr := r.split(l.text, func() (string, error) { return "", io.EOF })
-			r.layout = newLayout(names, options)
-			if r.layout.has("id") && r.layout.has("amount") {
-				if err := r.finishHeader(l, splitErr != nil); err != nil {
-					return nil, &LineError{l.number, err.Error()}
+// findHeader looks for the first row that names id and amount. The number is the line of its error.
+func findHeader(lines *lineReader, line string, columns *catalogue) (r *csvReader, number int, err error) {
+	closest, above := row{line: lines.number}, ""
+	for tried := 0; tried <= maxTitleRows && err == nil; tried++ {
+		// A quote that is open above may be the header's own, or a stray one in a title.
+		for _, text := range slices.Compact([]string{above + line, line}) {
+			for _, separator := range ",;\t|" {
+				r = &csvReader{splitter: newSplitter(separator, columns.options.Format), catalogue: columns}
+				if _ = r.readHeader(text); r.header.has("id") && r.header.has("amount") {
+					r.source, number = lines, lines.number // Only now may it go on to further lines.
+					return r, number, cmp.Or(r.readHeader(text), r.checkHeader())
+				} else if headerScore(r.header) > headerScore(closest) {
+					closest = row{line: lines.number, cells: r.header.cells, doubtful: lines.doubtful}
 				}
-				return r, nil
-			}
-			if score := headerScore(r.layout); score > closestScore {
-				closest, closestLine, closestScore = r.layout, l.number, score
 			}
 		}
-		var err error
-		if l, err = lines.nextFilled(); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, &LineError{lines.number + 1, err.Error()}
+		if above += line + "\n"; strings.Count(above, `"`)%2 == 0 || len(above) > lookAhead {
+			above = ""
+		}
+		if line, number, err = lines.startRow(); err != nil && !errors.Is(err, io.EOF) {
+			return nil, number, err
 		}
 	}
-	return nil, &LineError{closestLine, noHeaderMessage(closest, lines.charset)}
+	return nil, closest.line, errors.New("no header names the column " + closest.describeMissing())
 }
 
-// headerScore ranks the lines that might have been meant as the header: by known columns, and then by width.
-func headerScore(l layout) int {
-	score := len(l.columns)
-	for _, field := range l.fields {
-		if field != "" {
-			score += maxColumns
-		}
+func (r *csvReader) readHeader(text string) error {
+	names, err := r.split(text)
+	r.header, r.known, r.unread = row{}, nil, nil
+	r.isOurs = slices.Contains(names, "closes_at") && slices.Contains(names, "close_reason")
+	for i, name := range names {
+		r.header.cells = append(r.header.cells, cell{column: r.column(cmp.Or(name, fmt.Sprint("column ", i+1)), nil, hasExportFields(names)), text: name})
 	}
-	return score
+	return err
 }
 
-func noHeaderMessage(closest layout, charset charset) string {
-	missing := "id"
-	if closest.has(missing) {
-		missing = "amount"
-	}
-	message := fmt.Sprintf(`no header names the column %[1]s; this line has %.300[2]s; name the right one with the option map, as in "%[1]s=COLUMN"`,
-		missing, fmt.Sprintf("%.40q", closest.columns))
-	if charset.name == unknownEncoding {
-		message += ", and " + encodingHint
-	}
-	return message
+// headerScore ranks the rows that might have been meant as the header: by known columns, and then by width.
+func headerScore(header row) int {
+	return len(header.cells) + maxColumns*len(slices.DeleteFunc(slices.Clone(header.cells), func(c cell) bool { return c.field == "" }))
 }
 
-// finishHeader reads the rest of a header that spans lines, and checks it against the options.
-func (r *csvReader) finishHeader(first line, unfinished bool) error {
-	if unfinished {
-		names, err := r.splitFrom(&first, func(string) {})
-		if err != nil {
-			return fmt.Errorf("in the header, %w", err)
-		}
-		r.layout = newLayout(names, r.options)
+func (r *csvReader) checkHeader() error {
+	var blank row
+	for _, c := range r.header.cells {
+		blank.cells = append(blank.cells, cell{column: c.column})
 	}
-	for _, mapping := range r.options.Map {
-		if !hasColumn(r.layout.columns, mapping.Column) {
-			return fmt.Errorf("the header has no column %.40q, which the option map names", mapping.Column)
+	for _, m := range r.options.Map {
+		if blank.hasColumn(m.Column) {
+			continue
 		}
+		if !slices.ContainsFunc(blank.cells, func(c cell) bool { return m.reachesInto(c.name) }) {
+			return fmt.Errorf("the header has no column %.40q, which the option map names", m.Column)
+		}
+		blank.cells = append(blank.cells, cell{column: &column{name: m.Column, field: m.Field}})
 	}
-	switch err := r.layout.check(r.options); {
+	switch err := cmp.Or(blank.checkColumns(r.options), blank.suspect(blank)); {
 	case err != nil:
 		return err
-	case first.doubtful:
+	case r.source.doubtful:
 		return errors.New("the header cannot be decoded with certainty; " + encodingHint)
-	case !r.layout.has("currency") && r.options.Currency == "":
+	case !blank.has("currency") && r.options.Currency == "":
 		return errors.New("the header has no column currency; give one for all rows with the option currency, or name the column with map")
 	}
 	return nil

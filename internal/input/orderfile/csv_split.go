@@ -1,77 +1,81 @@
 package orderfile
 
 import (
+	"encoding/csv"
 	"errors"
 	"io"
 	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-var (
-	errOpenQuote  = errors.New("a quote is never closed")
-	errAfterQuote = errors.New(`text follows a closing quote; inside quotes, write a quote as ""`)
-)
-
-// splitFrom splits the row that starts at first, and shows each further line of it to see.
-func (r *csvReader) splitFrom(first *line, see func(string)) ([]string, error) {
-	size := len(first.text)
-	return r.split(first.text, func() (string, error) {
-		l, err := r.lines.next()
-		if size += len(l.text) + 1; err == nil && size > MaxRowBytes {
-			err = errRowTooLong
-		}
-		first.doubtful = first.doubtful || l.doubtful
-		see(l.text)
-		return l.text, err
-	})
+// splitter splits rows into fields. It hands csv one line at a time, which bounds a row and keeps csv from reading ahead.
+type splitter struct {
+	separator string
+	sqlText   bool
+	source    *lineReader // nil to read no further lines
+	csv       *csv.Reader
+	rest      strings.Reader // of the line that csv is reading
+	lines     []string       // of the current row
+	size      int
 }
 
-// split returns a row's fields, trimmed. It calls more for each line that a quoted field goes on to.
-//
-// encoding/csv would not do: it has no bound on a row, takes no lone CR, and
-// either refuses 5" in a bare field or lets an open quote run on.
-func (r *csvReader) split(text string, more func() (string, error)) ([]string, error) {
-	fields := make([]string, 0, len(r.layout.columns))
-	for len(fields) < maxColumns {
-		inside, quoted := strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
-		var content string
-		if quoted {
-			var err error
-			if content, text, err = unquote(inside, more); err != nil {
-				return fields, err
-			}
-		}
-		bare, rest, found := strings.Cut(text, string(r.separator))
-		if bare = strings.TrimSpace(bare); quoted && bare != "" {
-			return fields, errAfterQuote
-		}
-		fields = append(fields, strings.TrimSpace(content)+bare)
-		if !found {
-			return fields, nil
-		}
-		text = rest
-	}
-	return fields, errTooWide
+func newSplitter(separator rune, format Format) *splitter {
+	s := &splitter{separator: string(separator), sqlText: format == SQLText}
+	s.csv = csv.NewReader(s)
+	s.csv.Comma, s.csv.FieldsPerRecord = separator, -1
+	return s
 }
 
-// unquote reads from just after an opening quote to just after the closing one.
-func unquote(text string, more func() (string, error)) (content, rest string, err error) {
-	var field strings.Builder
-	for {
-		before, after, found := strings.Cut(text, `"`)
-		field.WriteString(before)
-		switch {
-		case !found:
-			field.WriteByte('\n')
-			if text, err = more(); errors.Is(err, io.EOF) {
-				return "", "", errOpenQuote
-			} else if err != nil {
-				return "", "", err
-			}
-		case strings.HasPrefix(after, `"`):
-			field.WriteByte('"')
-			text = after[1:]
-		default:
-			return field.String(), after, nil
-		}
+// split returns the trimmed fields of the row that starts with this line.
+func (s *splitter) split(first string) (fields []string, err error) {
+	s.lines, s.size = append(s.lines[:0], first), len(first)
+	if s.rest.Reset(first + "\n"); s.sqlText {
+		fields = strings.Split(first, s.separator)
+	} else if fields, err = s.csv.Read(); errors.Is(err, csv.ErrQuote) || errors.Is(err, csv.ErrBareQuote) {
+		fields, err = s.splitLeniently(strings.Join(s.lines, "\n"))
 	}
+	if len(fields) > maxColumns {
+		return nil, errTooWide
+	}
+	for i, field := range fields {
+		if s.sqlText {
+			field = sqlEscapes.Replace(field)
+		}
+		fields[i] = strings.TrimSpace(field)
+	}
+	return fields, err
+}
+
+func (s *splitter) Read(p []byte) (int, error) {
+	if s.rest.Len() == 0 {
+		line, err := s.nextLine()
+		if err != nil {
+			return 0, err
+		}
+		s.rest.Reset(line + "\n")
+	}
+	return s.rest.Read(p)
+}
+
+func (s *splitter) nextLine() (line string, err error) {
+	if s.source == nil {
+		return "", io.EOF
+	}
+	if line, err = s.source.next(); err == nil && s.size+len(line) >= MaxRowBytes {
+		err = errRowTooLong
+	}
+	s.lines, s.size = append(s.lines, line), s.size+len(line)+1
+	return line, err
+}
+
+const sqlTextHint = "if the file is from mysql --batch or COPY, set the option format to sql-text"
+
+var sqlEscapes = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n", `\r`, "\r", `\0`, "\x00", `\b`, "\b", `\f`, "\f", `\v`, "\v")
+
+// seemsEscaped reports whether a value would make sense as [SQLText] too, but another.
+func seemsEscaped(text string) bool {
+	plain := sqlEscapes.Replace(text)
+	return plain != text && (plain == "\x00" || jsontext.Value(plain).IsValid() || !isNested(text) && !strings.ContainsFunc(plain, unicode.IsControl))
 }

@@ -3,84 +3,99 @@ package orderfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
 	byteOrderMark = "\uFEFF"
 	encodingHint  = "name the file's encoding with the option encoding, such as utf-8, gb18030 or windows-1252"
+	// lookAhead is how much of a file is looked at to see whether it is UTF-8.
+	lookAhead = 256 << 10
 )
 
-// charset is what is known of a file's encoding. Without a byte order mark or
-// an option, it stays open until the first line that is not ASCII.
+// charset is what is known of a file's encoding.
 type charset struct {
-	name    string            // empty while it is open
-	decoder *encoding.Decoder // nil if lines arrive as UTF-8
-	lossy   bool              // U+FFFD stands for bytes that could not be decoded
-	guess   string            // if GB18030 was guessed, the first text read that way
+	state charsetState
+	// doubtful means that only the ASCII in the current row can be trusted.
+	doubtful bool
+	// guess is the first text that was read as GB18030 without being asked to.
+	guess string
 }
 
-const unknownEncoding = "unknown"
+type charsetState uint8
 
-// markedEncoding reads a file's first four bytes. It is nil if they show no encoding.
-func markedEncoding(start string) (encoding.Encoding, error) {
-	zerosAt := func(i, j int) bool { return len(start) == 4 && start[i] == 0 && start[j] == 0 }
-	switch {
+const (
+	onlyASCII charsetState = iota // so far
+	isUTF8
+	isConverted // to UTF-8, with U+FFFD for what could not be
+	seemsGB18030
+	unknownEncoding
+)
+
+// decoded reads a file by its byte order mark, or else as named, which may be nil, or else as UTF-8.
+func (c *charset) decoded(body io.Reader, named encoding.Encoding) (io.Reader, error) {
+	in := bufio.NewReader(body)
+	peeked, err := in.Peek(4)
+	start := string(peeked)
+	switch named = cmp.Or(impliedEncoding(start), named); {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, errBrokenOff
 	case start == "PK\x03\x04", start == "\xd0\xcf\x11\xe0", strings.HasPrefix(start, "\x1f\x8b"): // zip, xls, gzip
-		return nil, errors.New("this is a workbook or an archive; save or unpack it as CSV")
+		return nil, errors.New("this is a workbook or an archive; the command lapse import reads .xlsx without a password, and any other must be saved or unpacked as CSV")
 	case start == "\xff\xfe\x00\x00", start == "\x00\x00\xfe\xff":
 		return nil, errors.New("this is UTF-32; save it as UTF-8")
-	case strings.HasPrefix(start, byteOrderMark):
-		return unicode.UTF8, nil
-	case start == "\x84\x31\x95\x33":
-		return simplifiedchinese.GB18030, nil
-	case strings.HasPrefix(start, "\xff\xfe"), zerosAt(1, 3):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
-	case strings.HasPrefix(start, "\xfe\xff"), zerosAt(0, 2):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
+	case named == unicode.UTF8, strings.HasPrefix(start, byteOrderMark):
+		c.state, named = isUTF8, nil
+	case named != nil, strings.Contains(start, "\x00"):
+		c.state = isConverted
 	}
-	return nil, nil
+	return transform.NewReader(in, unicode.BOMOverride(cmp.Or(named, encoding.Nop).NewDecoder())), nil
 }
 
-// decode looks ahead in rest if this line is the one that settles the encoding.
-func (c *charset) decode(raw []byte, rest *bufio.Reader) (text string, doubtful bool) {
-	if text = string(raw); isASCII(text) {
-		return text, false
+// settle judges the file by its first line that is not ASCII, data[:end], and what follows. It is false if it needs more of that.
+func (c *charset) settle(data []byte, end int, atEOF bool) bool {
+	if c.state != onlyASCII || isASCII(string(data[:end])) {
+		return true
 	}
-	if c.name == "" {
-		ahead, err := rest.Peek(lookAhead)
-		if !errors.Is(err, io.EOF) {
-			ahead = ahead[:bytes.LastIndexAny(ahead, "\r\n")+1] // never half a character
-		}
-		if c.name = guessEncoding(slices.Concat(raw, []byte("\n"), ahead)); c.name == "gb18030" {
-			c.decoder, c.lossy = simplifiedchinese.GB18030.NewDecoder(), true
-		}
+	if len(data) >= end+lookAhead {
+		data = data[:bytes.LastIndexAny(data[:end+lookAhead], "\r\n")+1] // never half a character
+	} else if !atEOF {
+		return false
 	}
-	if c.decoder != nil {
-		// A line in another encoding, in a file that was put together from two.
-		doubtful = surelyUTF8(raw) || hasLoneAccent(raw)
-		text, _ = c.decoder.String(text) // what it cannot decode becomes U+FFFD
-		if c.guess == "" {
-			c.guess = strings.TrimFunc(text, func(r rune) bool { return r < utf8.RuneSelf })
-		}
+	if c.state = unknownEncoding; utf8.Valid(data) {
+		c.state = isUTF8
+	} else if readsAsChinese(string(data)) {
+		c.state = seemsGB18030
 	}
-	damaged := !utf8.ValidString(text) || c.lossy && strings.ContainsRune(text, utf8.RuneError)
-	return text, doubtful || damaged || c.name == unknownEncoding
+	return true
+}
+
+// check notes whether a line can be trusted, and returns it as UTF-8.
+func (c *charset) check(line string) string {
+	switch {
+	case isASCII(line):
+	case c.state == isUTF8:
+		c.doubtful = c.doubtful || !utf8.ValidString(line)
+	case c.state == seemsGB18030:
+		c.doubtful = c.doubtful || utf8.ValidString(line) && surelyUTF8.MatchString(line) || loneAccent.MatchString(line)
+		line, _ = simplifiedchinese.GB18030.NewDecoder().String(line)
+		c.guess = cmp.Or(c.guess, strings.TrimFunc(line, func(r rune) bool { return r < utf8.RuneSelf }))
+		fallthrough
+	default:
+		c.doubtful = c.doubtful || c.state == unknownEncoding || strings.ContainsRune(line, utf8.RuneError)
+	}
+	return line
 }
 
 func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }

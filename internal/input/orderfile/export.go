@@ -9,12 +9,14 @@ import (
 	"lapse/internal/order"
 )
 
-// Format is a kind of file that Lapse writes.
+// Format is a kind of file.
 type Format string
 
 const (
 	CSV       Format = "csv"
 	JSONLines Format = "jsonl"
+	// SQLText is what mysql --batch and COPY write: tabs, no quotes, and escapes with a backslash. Lapse only reads it.
+	SQLText Format = "sql-text"
 )
 
 // MediaType is the format's Content-Type.

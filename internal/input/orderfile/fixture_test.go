@@ -91,7 +91,7 @@ func (l *lapse) export(format Format) string {
 func expect(t testing.TB, report Report, counts string, errors ...string) {
 	t.Helper()
 	if got := fmt.Sprint(report.Created, report.Unchanged, report.Failed); got != counts {
-		t.Errorf("counts are %s, want %s: %.500v", got, counts, report.Errors)
+		t.Errorf("counts are %s, want %s: %.500s", got, counts, fmt.Sprint(report.Errors))
 		return
 	}
 	for i, want := range errors {
@@ -105,21 +105,21 @@ func expect(t testing.TB, report Report, counts string, errors ...string) {
 func parse(t testing.TB, file io.Reader, query string) (rows []string) {
 	t.Helper()
 	options := optionsOf(t, query)
-	lines, err := newLineReader(file, options.Encoding)
+	reader, err := newParser(file, &options)
 	if err != nil {
-		return []string{err.Error()}
+		return []string{strings.TrimPrefix(err.Error(), "line ")}
 	}
-	reader, fault := openRows(lines, &options)
-	if fault != nil {
-		return []string{fmt.Sprintf("%d: %s", fault.Line, fault.Message)}
-	}
-	for {
+	for last := (row{}); ; {
 		r, err := reader.next()
 		if err == io.EOF { //nolint:errorlint // never wrapped
 			return rows
 		} else if err != nil {
 			return append(rows, fmt.Sprintf("%d: %v", r.line, err))
 		}
+		if r.continues(last) {
+			continue
+		}
+		last = r
 		if c, err := r.command(&options); err != nil {
 			rows = append(rows, fmt.Sprintf("%d: %v", r.line, err))
 		} else {

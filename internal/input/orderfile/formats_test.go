@@ -46,6 +46,16 @@ func variants(t testing.TB) map[string]variant {
 		"mapped":            {"订单号,Total,currency,customer_id,Deadline\n" + rows, "map=id=订单号,amount=total&map=expires_at=DEADLINE"},
 		"extra columns":     {file: with("expires_at\n", "expires_at,note,\n", ":00\n", ":00,\"5\"\" nails,\nboxed\",\n")},
 		"bare quote":        {file: with("expires_at\n", "expires_at,note\n", ":00\n", ":00,5\" nails\n")},
+		"pipes":             {file: with(",", " | ", "expires_at\n", "expires_at\n----+----\n")},
+		"backticks":         {file: top + "\n`" + strings.NewReplacer(",", ",`", "\n订", "\n`订").Replace(rows)},
+		"spaces and quotes": {file: with("007,", ` "007" ,`, "CNY,", ` "CNY",`)},
+		"address first":     {file: "address," + with("\n0", "\n\"1 Mill Road\nLeeds, UK\",0", "\n订", "\n\"Flat 2\n\n14, High St\",订")},
+		"name on two lines": {"\"Order\nNo\"" + clean[2:], "map=id=Order No"},
+		"SQL text":          {with(",", "\t", "EUR,,", "EUR\t\\N\t"), "format=sql-text"},
+		"items below":       {file: with("expires_at\n", "expires_at,sku\n", "30:00\n", "30:00,tea\n007,,CNY,,,cup\n,,,,,mug\n", "05:00\n", "05:00,tea\n")},
+		"MongoDB": {`{"_id":{"$oid":"007"},"total":{"value":{"$numberLong":"12900"},"unit":"CNY"},"user":{"name":"张三","status":"closed"},"expiresAt":{"$date":"2030-01-25T06:30:00Z"}}` + "\n" +
+			`{"_id":{"$oid":"订单-1"},"total":{"value":500,"unit":"EUR"},"expiresAt":{"$date":{"$numberLong":"1898816700000"}}}`,
+			"dates=unix&map=id=_id.$oid,amount=total.value,currency=total.unit,customer_id=user.name"},
 		"NULL":              {file: with("EUR,,", "EUR,NULL,")},
 		"MySQL's NULL":      {file: with("EUR,,", `EUR,\N,`)},
 		"id as formula":     {file: with("007", `"=""007"""`)},
@@ -111,7 +121,13 @@ func TestAmounts(t *testing.T) {
 	const major = "amounts=major"
 	for _, c := range []struct{ cells, query, want string }{
 		{"129.00;USD", "", "set the option amounts to major"},
-		{"12,900;USD", "", "not a whole number of minor units"},
+		{"12,900;USD", "", "its unit is unclear"},
+		{"500.0;USD", "", "or to minor if"},
+		{"500.0;USD", "amounts=minor", "|500|"},
+		{"500,00;USD", "amounts=minor", "|500|"},
+		{"499.99;USD", "amounts=minor", "not a whole number of minor units"},
+		{"12,000;USD", "amounts=minor", "set the option decimal"},
+		{"12,000;USD", "amounts=minor&decimal=point", "|12000|"},
 		{"1,234.5;USD", major, "|123450|"},
 		{"1.234,50;EUR", major, "|123450|"},
 		{"1\u00a0234,50;EUR", major, "|123450|"},
@@ -160,7 +176,10 @@ func TestAWrongGuessNeverChangesAnID(t *testing.T) {
 	expectRows(t, encode(t, charmap.Windows1251, header+"Тело,1,USD\n"), "", refused)
 	expectRows(t, encode(t, japanese.ShiftJIS, header+"注文-1,1,USD\n"), "", refused)
 	expectRows(t, encode(t, korean.EUCKR, header+"주문번호-서울특별시,1,USD\n"), "", refused)
-	expectRows(t, encode(t, simplifiedchinese.GB18030, header+"学习,1,USD\n"), "", refused) // valid UTF-8 too
+	expectRows(t, encode(t, simplifiedchinese.GB18030, header+"学习,1,USD\n订单,1,USD\n"), "", "学习|", "订单|") // The first is valid UTF-8 too.
+	for _, id := range []string{"£5", "Чехол", "Ελλάδα", "שלום", "°±", "\uFFFD"} {
+		expectRows(t, header+id+",1,USD\n", "", id+"|")
+	}
 	expectRows(t, encode(t, charmap.Windows1252, "id,amount,name\na,1,Müller\n"), "currency=USD", "a|1|")
 
 	const early = lookAhead / 10
@@ -180,7 +199,8 @@ func TestQuotesNeverSwallowRowsSilently(t *testing.T) {
 	expectRows(t, top+"a,1,USD,\"open\nb,2,USD,5\"\nc,3,USD,\n", "", "lines 2 to 3 are not imported", "c|")
 	expectRows(t, top+"a,1,USD,\"open\nb,2,USD,\"x\"\nc,3,USD,\n", "", "lines 2 to 3 are not imported", "c|")
 	expectRows(t, top+"a,1,USD,\"open\n"+numbered(MaxRowBytes/10), "", "2: the row is longer than the limit of 2 MiB; look for a quote")
-	expectRows(t, top+"a,1,234,USD,\nb,1,USD\n", "", "2: the header has 4 fields and this row has 5", "3: the header has 4")
+	expectRows(t, top+"a,1,234,USD,\nb,1,USD\n", "", "2: the header has 4 fields and this row has 5", "3: the header has 4 fields and this row has only 3")
+	expectRows(t, "id,note,amount,currency\na,\"open,1,USD\nb,5\",2,USD\n", "", "lines 2 to 3 are not imported")
 }
 
 func TestUnusableFilesAreRefused(t *testing.T) {
@@ -188,6 +208,11 @@ func TestUnusableFilesAreRefused(t *testing.T) {
 		{"\n\n", "", "the file is empty"},
 		{"PK\x03\x04…", "", "a workbook"},
 		{"[\n{}]", "", "not one order to a line"},
+		{"[\n{\"type\":\"header\"},\n", "", "phpMyAdmin"},
+		{`{"orders":[{"id":1,"amount":2}]}`, "", "a list under a key"},
+		{`{"no":1,"amount":2}`, "", `no key gives the id; this line has ["no" "amount"]`},
+		{header + "(0 rows)", "", "2: \"(0 rows)\" is all that this line has, so it is no order; if it is a footer"},
+		{header + "共0笔,,", "", "if it is a footer"},
 		{"Orders\nNo,amount,currency\n1,2,USD", "", `2: no header names the column id; this line has ["No" "amount" "currency"]`},
 		{"id,amount\n", "", "no column currency"},
 		{"id,ID,amount,currency\n", "", `both "id" and "ID"`},

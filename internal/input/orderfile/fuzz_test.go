@@ -32,7 +32,7 @@ func FuzzFile(f *testing.F) {
 	})
 }
 
-// FuzzSplit holds the splitter to the standard library's writer.
+// FuzzSplit holds the lenient splitter to the standard library's writer.
 func FuzzSplit(f *testing.F) {
 	f.Add("a", "\"b\",\n", " c")
 	f.Fuzz(func(t *testing.T, a, b, c string) {
@@ -40,12 +40,8 @@ func FuzzSplit(f *testing.F) {
 		if err := csv.NewWriter(&file).WriteAll([][]string{{a, b, c}}); err != nil {
 			t.Fatal(err)
 		}
-		lines := strings.Split(file.String(), "\n")
-		got, err := (&csvReader{separator: ','}).split(lines[0], func() (string, error) {
-			lines = lines[1:]
-			return lines[0], nil
-		})
-		if want := []string{strings.TrimSpace(a), strings.TrimSpace(b), strings.TrimSpace(c)}; err != nil || !slices.Equal(got, want) {
+		got, err := newSplitter(',', CSV).splitLeniently(strings.TrimSuffix(file.String(), "\n"))
+		if want := []string{a, b, c}; err != nil || !slices.Equal(got, want) {
 			t.Errorf("got %q (%v), want %q", got, err, want)
 		}
 	})

@@ -75,7 +75,7 @@ func TestALaterPaidRowOverrulesAnOpenOne(t *testing.T) {
 
 func TestOptionsThatMatchNothingAreReported(t *testing.T) {
 	const (
-		jsonLines = `{"id":"open","amount":1,"currency":"USD"}` + "\n" + `{"id":"done","amount":1,"currency":"USD","stage":"paid"}`
+		jsonLines = `{"id":"open","amount":1,"currency":"USD"}` + "\n" + `{"id":"done","amount":1,"currency":"USD","stage":"shipping soon"}`
 		payTimes  = "id,amount,currency,stage,pay_time\nopen,1,EUR,0,\ncash,1,EUR,1,\n"
 	)
 	for _, c := range []struct {

@@ -115,7 +115,7 @@ func TestAFinishedOrderNeverBecomesPending(t *testing.T) {
 
 func TestRepeatsWithinAFile(t *testing.T) {
 	const again = "n-0,1,USD\nn-1,2,USD\n"
-	expect(t, newLapse(t).load(header+numbered(2)+again, ""), "2 1 1", `5: id: "n-1" is also on line 3`)
+	expect(t, newLapse(t).load(header+numbered(2)+again, ""), "1 1 2", `3: id: "n-1" is also on line 5`, `5: id: "n-1" is also on line 3`)
 	expect(t, newLapse(t).load(header+numbered(1200)+again, ""), "1200 1 1", `1203: id: "n-1" is also on line 3`)
 }
 

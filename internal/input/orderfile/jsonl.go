@@ -5,66 +5,97 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"lapse/internal/input"
 )
 
+// maxPathBytes bounds the name of a nested key.
+const maxPathBytes = 256
+
 // jsonReader reads JSON Lines. A row's keys are its columns.
 type jsonReader struct {
-	lines   *lineReader
-	options *Options
-	first   *line  // already read, to tell the format
-	layout  layout // of the last row, which the next mostly shares
-	unfit   error  // why that layout is refused
-	unused  []string
+	*catalogue
+	source *lineReader
+	first  string // already read, to tell the format
 }
 
-func (r *jsonReader) ignored() []string { return r.unused }
-
-func (r *jsonReader) next() (row, error) {
-	if first := r.first; first != nil {
-		r.first = nil
-		return r.parse(*first), nil
-	}
-	l, err := r.lines.nextFilled()
-	if err != nil {
-		return row{line: r.lines.number + 1}, err
-	}
-	return r.parse(l), nil
-}
-
-func (r *jsonReader) parse(l line) row {
-	found := row{line: l.number, size: len(l.text), doubtful: l.doubtful}
-	text := l.text
-	if l.doubtful {
-		text = strings.ToValidUTF8(text, "\uFFFD") // harmless under a key that is ignored
-	}
-	object, err := input.ReadJSON([]byte(text))
-	if malformed, ok := errors.AsType[*input.MalformedError](err); ok {
-		found.fault = errors.New("the line " + malformed.Fault)
-		return found
-	}
-	names := make([]string, 0, len(r.layout.columns))
-	for name, value := range object.Members() {
-		if len(names) == maxColumns {
-			found.fault = errTooWide
-			return found
+func (r *jsonReader) next() (found row, err error) {
+	line := r.first
+	if r.first, found.line = "", r.source.number; line == "" {
+		if line, found.line, err = r.source.startRow(); err != nil {
+			return found, err
 		}
-		content := cell{text: string(value), json: value}
-		if value.Kind() == '"' {
-			unquoted, _ := jsontext.AppendUnquote(nil, value) // ReadJSON has checked it
-			content.text = string(unquoted)
-		}
-		names, found.cells = append(names, name), append(found.cells, content)
 	}
-	if !slices.Equal(names, r.layout.columns) {
-		r.layout = newLayout(names, r.options)
-		r.unfit, r.unused = r.layout.check(r.options), r.layout.addIgnored(r.unused)
+	found.size, found.doubtful = len(line), r.source.doubtful
+	names, values, err := members([]byte(strings.ToValidUTF8(line, "\uFFFD"))) // That is harmless under a key that is not read.
+	isExport := hasExportFields(names)
+	for i, name := range names {
+		found.cells = r.appendCell(found.cells, jsonCell(r.column(name, nil, isExport), values[i]))
 	}
-	found.layout, found.fault = r.layout, r.unfit
-	if l.doubtful && !isASCII(strings.Join(names, "")) {
+	switch {
+	case err != nil:
+		found.fault = err
+	case found.doubtful && !isASCII(strings.Join(names, "")):
 		found.fault = errors.New("a key cannot be decoded with certainty; " + encodingHint)
+	case !found.has("id") && !found.has("amount") && slices.ContainsFunc(values, func(v jsontext.Value) bool { return v.Kind() == '[' && 2*len(v) > len(line) }):
+		found.fault = errNotJSONLines
+	case !found.has("id") || !found.has("amount"):
+		found.fault = errors.New("no key gives the " + found.describeMissing())
+	default:
+		found.fault = found.checkColumns(r.options)
 	}
-	return found
+	return found, nil
+}
+
+func members(object []byte) (names []string, values []jsontext.Value, err error) {
+	fields, err := input.ReadJSON(object)
+	if malformed, ok := errors.AsType[*input.MalformedError](err); ok {
+		return nil, nil, errors.New("the line " + malformed.Fault)
+	}
+	for name, value := range fields.Members() {
+		if names, values = append(names, name), append(values, value); len(names) > maxColumns {
+			return nil, nil, errTooWide
+		}
+	}
+	return names, values, nil
+}
+
+// jsonCell takes off the quotes of a string, and MongoDB's wrappers such as {"$date": …}.
+func jsonCell(col *column, value jsontext.Value) cell {
+	c := cell{column: col, text: string(value), json: value}
+	if value.Kind() == '"' {
+		unquoted, _ := jsontext.AppendUnquote(nil, value) // ReadJSON has checked it.
+		c.text = string(unquoted)
+	} else if value.Kind() == '{' && col.field != "metadata" && strings.Contains(c.text, `"$`) {
+		if names, values, _ := members(value); len(names) == 1 && strings.HasPrefix(names[0], "$") {
+			return jsonCell(col, values[0])
+		}
+	}
+	return c
+}
+
+func isNested(text string) bool { return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") }
+
+// appendCell adds a cell, and then all that is nested in it, under names such as payment.status. A list's elements share one name.
+func (c *catalogue) appendCell(cells []cell, outer cell) []cell {
+	if !isNested(outer.text) || !outer.open || len(outer.name) > maxPathBytes {
+		return append(cells, outer)
+	}
+	var values []jsontext.Value
+	if outer.field == "" && json.Unmarshal([]byte(outer.text), &values) == nil {
+		for _, value := range values {
+			cells = c.appendCell(cells, jsonCell(outer.column, value))
+		}
+		return cells
+	}
+	names, values, err := members([]byte(outer.text))
+	if outer.field != "" || err != nil {
+		cells = append(cells, outer)
+	}
+	for i, name := range names {
+		cells = c.appendCell(cells, jsonCell(c.column(outer.name+"."+name, outer.column, false), values[i]))
+	}
+	return cells
 }

@@ -3,131 +3,79 @@ package orderfile
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const (
-	// MaxRowBytes has room for the export of the largest order.
-	MaxRowBytes = 2 << 20
-	// lookAhead is how much of a file its encoding is judged by.
-	lookAhead = 256 << 10
+// MaxRowBytes has room for the export of the largest order.
+const MaxRowBytes = 2 << 20
+
+var (
+	errRowTooLong = fmt.Errorf("the row is longer than the limit of %d MiB", MaxRowBytes>>20)
+	errBrokenOff  = errors.New("the upload broke off or stalled")
 )
 
-var errRowTooLong = fmt.Errorf("the row is longer than the limit of %d MiB", MaxRowBytes>>20)
-
-// line is one physical line, decoded and without its end.
-type line struct {
-	number int
-	text   string
-	// doubtful means that only the ASCII in text can be trusted.
-	doubtful bool
-}
-
-// lineReader splits at LF, CRLF or CR. It returns a last line that has no end
-// only if the file is known to be whole: bufio.Scanner returns one after any
-// error, and an amount of 12900 that broke off would be imported as 129.
+// lineReader gives a file's lines, decoded and without their ends.
 type lineReader struct {
-	in      *bufio.Reader
-	charset charset
+	scanner *bufio.Scanner
+	ends    string
 	number  int // of the last line returned
-	raw     []byte
-	afterCR bool
+	charset
 }
 
-// newLineReader decodes by the file's own mark, or else by named, which may be nil.
-func newLineReader(body io.Reader, named encoding.Encoding) (*lineReader, error) {
-	r := &lineReader{in: bufio.NewReaderSize(&upload{body: body}, lookAhead)}
-	start, _ := r.in.Peek(4) // an error comes again with the first line
-	marked, err := markedEncoding(string(start))
-	if err != nil {
+func newLineReader(body io.Reader, options *Options) (r *lineReader, err error) {
+	r = &lineReader{ends: "\r\n"}
+	if options.Format == SQLText {
+		r.ends = "\n" // mysql leaves a CR in a value unescaped.
+	}
+	if body, err = r.decoded(body, options.Encoding); err != nil {
 		return nil, err
 	}
-	known := cmp.Or(marked, named)
-	if known == nil {
-		return r, nil
-	}
-	r.charset.name, _ = htmlindex.Name(known)
-	if known != unicode.UTF8 {
-		r.in = bufio.NewReader(transform.NewReader(r.in, known.NewDecoder()))
-		r.charset.lossy = true
-	}
+	r.scanner = bufio.NewScanner(body)
+	r.scanner.Buffer(make([]byte, 64<<10), MaxRowBytes+lookAhead)
+	r.scanner.Split(r.scan)
 	return r, nil
 }
 
-func (r *lineReader) next() (line, error) {
-	if err := r.readRaw(); err != nil {
-		return line{}, err
+// scan ends a line at LF, CRLF or CR, and leaves that end on it.
+func (r *lineReader) scan(data []byte, atEOF bool) (end int, line []byte, err error) {
+	switch end = bytes.IndexAny(data, r.ends) + 1; {
+	case !atEOF && (end == 0 || end == len(data) && data[end-1] == '\r'), len(data) == 0:
+		return 0, nil, nil
+	case end == 0:
+		end = len(data)
+	case bytes.HasPrefix(data[end-1:], []byte("\r\n")):
+		end++
+	}
+	if !r.settle(data, end, atEOF) {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
+}
+
+func (r *lineReader) next() (string, error) {
+	more := r.scanner.Scan()
+	line := strings.TrimRight(r.scanner.Text(), "\r\n")
+	switch err := r.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong), len(line) > MaxRowBytes:
+		return "", errRowTooLong
+	case err != nil && len(line) == len(r.scanner.Bytes()): // An amount of 12900 that broke off must not be read as 129.
+		return "", errBrokenOff
+	case !more:
+		return "", io.EOF
 	}
 	r.number++
-	text, doubtful := r.charset.decode(r.raw, r.in)
 	// Files that were joined keep their byte order marks, and DOS ends one with ^Z.
-	if text = strings.TrimPrefix(text, byteOrderMark); text == "\x1a" {
-		text = ""
-	}
-	return line{r.number, text, doubtful}, nil
+	return strings.TrimPrefix(strings.TrimPrefix(r.check(line), byteOrderMark), "\x1a"), nil
 }
 
-func (r *lineReader) readRaw() error {
-	r.raw = r.raw[:0]
-	for {
-		if _, err := r.in.Peek(1); errors.Is(err, io.EOF) && len(r.raw) > 0 {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		chunk, _ := r.in.Peek(r.in.Buffered())
-		skipLF := r.afterCR && chunk[0] == '\n'
-		r.afterCR = false
-		if skipLF {
-			_, _ = r.in.Discard(1)
-			continue
-		}
-		end := bytes.IndexAny(chunk, "\r\n")
-		if end >= 0 {
-			r.afterCR, chunk = chunk[end] == '\r', chunk[:end+1]
-		}
-		r.raw = append(r.raw, bytes.TrimRight(chunk, "\r\n")...)
-		_, _ = r.in.Discard(len(chunk))
-		if len(r.raw) > MaxRowBytes {
-			return errRowTooLong
-		}
-		if end >= 0 {
-			return nil
-		}
+// startRow passes over blank lines, and returns the next row's first line and its number.
+func (r *lineReader) startRow() (line string, number int, err error) {
+	for strings.TrimSpace(line) == "" && err == nil {
+		number, r.doubtful = r.number+1, false
+		line, err = r.next()
 	}
-}
-
-// nextFilled passes over blank lines.
-func (r *lineReader) nextFilled() (line, error) {
-	for {
-		if l, err := r.next(); err != nil || strings.TrimSpace(l.text) != "" {
-			return l, err
-		}
-	}
-}
-
-// upload repeats its first error, which bufio would report once and forget.
-type upload struct {
-	body io.Reader
-	err  error
-}
-
-var errBrokenOff = errors.New("the upload broke off or stalled")
-
-func (u *upload) Read(p []byte) (n int, err error) {
-	if u.err == nil {
-		if n, u.err = u.body.Read(p); u.err != nil && !errors.Is(u.err, io.EOF) {
-			u.err = errBrokenOff
-		}
-	}
-	return n, u.err
+	return line, number, err
 }

@@ -20,8 +20,9 @@ type Options struct {
 	Zone     *time.Location // of times that have no offset
 	Dates    DateStyle
 	Currency string // of rows that have none
-	Major    bool   // amounts are in major units
-	Decimal  byte   // their decimal mark, if it is known
+	Amounts  Unit
+	Format   Format
+	Decimal  byte // the amounts' decimal mark, if it is known
 	Encoding encoding.Encoding
 	Map      []Mapping
 	Ignore   []string // columns
@@ -33,6 +34,17 @@ type Options struct {
 // Mapping takes a field from a column of another name.
 type Mapping struct{ Field, Column string }
 
+func (m Mapping) reachesInto(name string) bool {
+	return strings.HasPrefix(strings.ToLower(m.Column), strings.ToLower(name)+".")
+}
+
+func (o *Options) mappedField(name string) string {
+	if i := slices.IndexFunc(o.Map, func(m Mapping) bool { return sameName(m.Column, name) }); i >= 0 {
+		return o.Map[i].Field
+	}
+	return ""
+}
+
 // UnpaidValue is one of all the values that mean unpaid. Column may be empty if only one gives a status.
 type UnpaidValue struct{ Column, Value string }
 
@@ -43,7 +55,8 @@ func ReadOptions(f *input.Fields) (Options, error) {
 		Zone:     input.Get(f, "timezone", input.ParseZone),
 		Dates:    input.Get(f, "dates", input.OneOf(DayFirst, MonthFirst, UnixTime)),
 		Currency: input.Get(f, "currency", input.ParseCurrency),
-		Major:    input.Get(f, "amounts", input.OneOf("minor", "major")) == "major",
+		Amounts:  input.Get(f, "amounts", input.OneOf(Minor, Major)),
+		Format:   input.Get(f, "format", input.OneOf(CSV, JSONLines, SQLText)),
 		Decimal:  map[string]byte{"point": '.', "comma": ','}[input.Get(f, "decimal", input.OneOf("point", "comma"))],
 		Encoding: input.Get(f, "encoding", parseEncoding),
 		Map:      input.List(f, "map", parseMappings),

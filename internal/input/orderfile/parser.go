@@ -1,11 +1,12 @@
 package orderfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"hash/maphash"
+	"io"
 	"slices"
-	"strings"
 
 	"lapse/internal/order"
 )
@@ -26,92 +27,77 @@ type entry struct {
 
 // parser turns rows into entries, and notes what is odd about the file as a whole.
 type parser struct {
-	rows    rowReader
-	options *Options
-	repeats *repeats
+	catalogue
+	lines   *lineReader
+	next    rowReader
+	repeats repeats
+	batch   []entry
+	// last is the last row that began an order, and lastCommand what it gave.
+	last        row
+	lastCommand order.Import
+	notes       notes
+}
 
-	sawDecimals, sawStatus bool
-	longIDs, zeroedTail    int
-	// unmatched holds the mappings whose column no row has had yet. A CSV header is refused for that.
-	unmatched []Mapping
+func newParser(body io.Reader, options *Options) (p *parser, err error) {
+	p = &parser{
+		catalogue: catalogue{options: options}, repeats: repeats{maphash.MakeSeed(), map[uint64]lastRow{}},
+		notes: notes{doubts: map[Doubt]bool{}, unmatched: slices.Clone(options.Map)},
+	}
+	if p.lines, err = newLineReader(body, options); err == nil {
+		p.next, err = openRows(p.lines, &p.catalogue)
+	}
+	return p, err
 }
 
 // feed returns the error that ended the file, and its line.
 func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, err error) {
-	for err == nil {
-		batch := make([]entry, 0, batchRows)
-		for size := 0; err == nil && len(batch) < batchRows && size < batchBytes; {
-			var r row
-			r, err = p.rows.next()
-			line, size = r.line, size+r.size
-			if err == nil {
-				batch = append(batch, p.parse(r))
-				withdrawContradicted(batch)
-			}
+	for size := 0; err == nil; {
+		var r row
+		if r, err = p.next(); err == nil {
+			p.add(r)
 		}
-		if len(batch) > 0 {
+		ready := len(p.batch)
+		if line, size = r.line, size+r.size; err == nil {
+			ready-- // The last entry waits, as the next row may be another item of its order.
+		}
+		if ready > 0 && (err != nil || ready >= batchRows || size >= batchBytes) {
 			select {
-			case batches <- batch:
+			case batches <- p.batch[:ready]:
+				p.batch, size = append(make([]entry, 0, batchRows+1), p.batch[ready:]...), 0
 			case <-ctx.Done():
-				return batch[0].line, ctx.Err()
+				return line, ctx.Err()
 			}
 		}
 	}
 	return line, err
 }
 
-func (p *parser) parse(r row) entry {
+func (p *parser) add(r row) {
 	e := entry{line: r.line}
-	p.sawStatus = p.sawStatus || r.layout.has("status")
-	p.unmatched = slices.DeleteFunc(p.unmatched, func(m Mapping) bool { return hasColumn(r.layout.columns, m.Column) })
-	if e.command, e.fault = r.command(p.options); e.fault != nil {
-		p.sawDecimals = p.sawDecimals || errors.Is(e.fault, errNotMinor)
-		return e
-	}
-	const spreadsheetDigits = 15
-	if id := e.command.ID; len(id) > spreadsheetDigits && strings.Trim(id, "0123456789") == "" {
-		p.longIDs++
-		if strings.Trim(id[spreadsheetDigits:], "0") == "" {
-			p.zeroedTail++
+	if r.continues(p.last) {
+		if e.fault = r.suspect(p.last); e.fault == nil || p.lastCommand.Status != order.Pending {
+			return
 		}
+		e.command.ID = p.lastCommand.ID
+	} else {
+		e.command, e.fault = r.command(p.options)
+		e.command.ID = cmp.Or(e.command.ID, r.text("id"))
+		p.last, p.lastCommand = r, e.command
 	}
-	e.repeated, e.fault = p.repeats.check(r.line, e.command)
-	return e
-}
+	p.notes.add(r, e)
 
-func (p *parser) warn(report *Report, charset charset) {
-	report.Warnings, report.Doubts = []string{}, []Doubt{}
-	warn := func(text string) { report.Warnings = append(report.Warnings, text) }
-	doubt := func(kind Doubt, text string) {
-		if report.Created > 0 {
-			report.Doubts = append(report.Doubts, kind)
-			warn(text)
+	var differs *conflict
+	if e.command.ID != "" {
+		e.repeated, differs = p.repeats.check(r, e.command)
+	}
+	if differs != nil {
+		p.notes.doubts[differs.doubt] = true
+		e.fault = cmp.Or(e.fault, error(differs))
+		for i := range p.batch {
+			if earlier := &p.batch[i]; earlier.fault == nil && earlier.command.ID == e.command.ID {
+				earlier.fault = errors.New(differs.earlier)
+			}
 		}
 	}
-	if charset.guess != "" {
-		warn(fmt.Sprintf("The file was read as GB18030, which gives %.20q. If that is wrong, %s.", charset.guess, encodingHint))
-	}
-	if p.sawDecimals {
-		doubt(MajorAmounts, "Some amounts have decimals, so the others may be in major units too. They were read as minor units; the option amounts says which they are.")
-	}
-	if p.repeats.contradicted {
-		doubt(ContradictedRows, "Some ids come as open and later as paid or closed, so the file may be a history of orders rather than a list of open ones.")
-	}
-	for _, mapping := range p.unmatched {
-		text := fmt.Sprintf("No row has the key %.40q, which the option map names. Check its spelling.", mapping.Column)
-		if mapping.Field == "status" { // any other may well be absent, as paid_at is from open orders
-			doubt(MissingStatus, text)
-		} else if report.Created > 0 {
-			warn(text)
-		}
-	}
-	if len(p.options.Unpaid) > 0 && !p.sawStatus && report.Created > 0 {
-		warn(`The option unpaid was not used, as no column gives a status. If one does, name it with the option map, as in "status=COLUMN".`)
-	}
-	if p.longIDs > 2 && p.zeroedTail == p.longIDs {
-		doubt(RoundedIDs, "Every long id has only zeros after its 15th digit, as if a spreadsheet had rounded it.")
-	}
-	if p.repeats.full && report.DryRun {
-		warn(fmt.Sprintf("A dry run finds repeats of the first %d ids only.", maxRemembered))
-	}
+	p.batch = append(p.batch, e)
 }

@@ -1,6 +1,10 @@
 package orderfile
 
-import "fmt"
+import (
+	"fmt"
+
+	"lapse/internal/order"
+)
 
 // MaxErrors bounds the errors that a report lists.
 const MaxErrors = 1000
@@ -23,16 +27,6 @@ type Report struct {
 	Errors         []LineError `json:"errors"`
 }
 
-// Doubt is a reason to distrust even the rows that passed. A warning puts it in words.
-type Doubt string
-
-const (
-	MajorAmounts     Doubt = "major_amounts"
-	ContradictedRows Doubt = "contradicted_rows"
-	MissingStatus    Doubt = "missing_status"
-	RoundedIDs       Doubt = "rounded_ids"
-)
-
 // LineError is about the row that starts on a physical line of the file.
 type LineError struct {
 	Line    int    `json:"line"`
@@ -52,13 +46,26 @@ func (r *Report) stop(line int, cause error) {
 	r.fail(line, fmt.Errorf("%w; nothing from this line on was read, and it is safe to send the file again", cause))
 }
 
-// Interrupted is a failure of the database part-way through a file.
-type Interrupted struct {
-	// Line is the first whose outcome is unknown.
-	Line  int
-	Cause error
+// add counts a batch. Only its entries without a fault have results.
+func (r *Report) add(batch []entry, results []order.Result) {
+	for _, e := range batch {
+		if e.fault != nil {
+			r.fail(e.line, e.fault)
+			continue
+		}
+		switch result := &results[0]; {
+		case result.Refusal != nil:
+			r.fail(e.line, result.Refusal)
+		case !result.Changed() || e.repeated:
+			r.Unchanged++
+		default:
+			if r.Created++; result.Order.Overdue(result.Events[0].At) {
+				r.DueNow++
+			}
+			if e.command.Expires == (order.When{}) && e.command.Policy == "" {
+				r.DefaultTimeout++
+			}
+		}
+		results = results[1:]
+	}
 }
-
-func (e *Interrupted) Error() string { return fmt.Sprintf("import from line %d: %v", e.Line, e.Cause) }
-
-func (e *Interrupted) Unwrap() error { return e.Cause }

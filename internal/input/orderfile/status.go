@@ -8,37 +8,26 @@ import (
 )
 
 // statusWords leaves out words such as "new" and "open", which some shops use for paid orders.
-var statusWords = func() map[string]order.Status {
-	statuses := map[string]order.Status{}
-	for status, words := range map[order.Status]string{
-		order.Pending: "pending unpaid not_paid pending_payment payment_pending awaiting_payment wc-pending wait_buyer_pay notpay 待付款 待支付 未付款 未支付",
-		order.Paid:    "paid shipped delivered trade_success 已付款 已支付 待发货 已发货",
-		order.Closed:  "closed cancelled canceled expired refunded voided complete completed trade_closed 已关闭 已取消 已退款 已完成",
-	} {
-		for word := range strings.FieldsSeq(words) {
-			statuses[key(word)] = status
-		}
-	}
-	return statuses
-}()
+var statusWords = byKey([]order.Status{order.Pending, order.Paid, order.Closed}, map[order.Status]string{
+	order.Pending: "unpaid not_paid pending_payment payment_pending awaiting_payment wc-pending wait_buyer_pay notpay 待付款 待支付 未付款 未支付",
+	order.Paid:    "shipped delivered trade_success 已付款 已支付 待发货 已发货",
+	order.Closed:  "cancelled canceled expired refunded voided complete completed trade_closed 已关闭 已取消 已退款 已完成",
+})
 
 // statusFrom reads one of the statusFields.
-func (o *Options) statusFrom(field, column string, c cell) (order.Status, error) {
-	if field != "status" {
-		// These hold a time or a flag. MySQL writes "never" as 0000-00-00.
-		yes, isFlag := readFlag(c.text)
-		switch {
-		case c.absent(), isFlag && !yes, strings.Trim(c.text, "0-:. ") == "":
-			return order.Pending, nil
-		case field == "paid_at":
-			return order.Paid, nil
-		default:
-			return order.Closed, nil
-		}
+func (o *Options) statusFrom(c cell) (order.Status, error) {
+	switch {
+	case c.field == "status":
+	case !c.isSet():
+		return order.Pending, nil
+	case c.field == "paid_at":
+		return order.Paid, nil
+	default:
+		return order.Closed, nil
 	}
 	listed := false
 	for _, unpaid := range o.Unpaid {
-		if unpaid.Column != "" && !sameName(unpaid.Column, column) {
+		if unpaid.Column != "" && !sameName(unpaid.Column, c.name) {
 			continue
 		}
 		listed = true
@@ -58,11 +47,12 @@ func (o *Options) statusFrom(field, column string, c cell) (order.Status, error)
 	}
 }
 
+// readFlag takes the raw byte of a BIT column too.
 func readFlag(text string) (yes, known bool) {
 	switch strings.ToLower(text) {
-	case "true", "t", "yes", "y", "1", "是":
+	case "true", "t", "yes", "y", "1", "是", "\x01":
 		return true, true
-	case "false", "f", "no", "n", "0", "否":
+	case "false", "f", "no", "n", "0", "否", "\x00":
 		return false, true
 	}
 	return false, false

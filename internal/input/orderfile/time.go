@@ -25,59 +25,44 @@ const (
 )
 
 var (
-	dateThenClock = regexp.MustCompile(`^(.*?),?[Tt ] *(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?[ \x{202f}]*([AaPp][Mm])? *(.*)$`)
+	// dateThenClock has the date, the clock and the zone as its groups.
+	dateThenClock = regexp.MustCompile(`^(.*?),?[Tt ] *(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ \x{202f}]*(?:[AaPp][Mm])?) *(.*)$`)
 	numericDate   = regexp.MustCompile(`^(\d{1,4})[-/.年](\d\d?)[-/.月](\d{1,4})日?$`)
-
-	errNoSuchTime = errors.New("names a day or a time of day that does not exist")
-
-	namedMonthLayouts = []string{"2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006"}
+	dateLayouts   = map[DateStyle]string{DayFirst: "2-1-2006", MonthFirst: "1-2-2006"}
+	errNotTime    = errors.New("is not a time" + goodTime)
 )
 
 // instant reads a time as a file writes it.
 func (o *Options) instant(text string) (time.Time, error) {
-	if len(text) > maxTimeBytes {
-		return time.Time{}, errors.New("is not a time" + goodTime)
-	}
 	if moment, err := input.ParseTime(text); err == nil && text[len(time.DateOnly)] == 'T' {
 		return moment, nil
+	} else if len(text) > maxTimeBytes {
+		return time.Time{}, errNotTime
 	}
 	parts := dateThenClock.FindStringSubmatch(text)
 	if parts == nil {
 		return o.withoutClock(text)
 	}
 	date, err := o.date(parts[1])
-	if err != nil {
-		return time.Time{}, err
-	}
-	hour := number(parts[2])
-	if half := strings.ToLower(parts[6]); half != "" {
-		if hour < 1 || hour > 12 {
-			return time.Time{}, errors.New("has an hour that does not go with AM or PM")
-		}
-		if hour %= 12; half == "pm" {
-			hour += 12
-		}
-	}
-	clock, err := time.Parse(time.TimeOnly, fmt.Sprintf("%02d:%s:%s%s", hour, parts[3], cmp.Or(parts[4], "00"), parts[5]))
-	if err != nil {
-		return time.Time{}, errNoSuchTime
-	}
+	clock, isClock := parseAs(strings.ToUpper(strings.Join(strings.Fields(parts[2]), "")), "15:04:05", "15:04", "3:04:05PM", "3:04PM")
 	wall := date.Add(clock.Sub(clock.Truncate(24 * time.Hour)))
-	zone := o.Zone
-	if parts[7] != "" {
-		var known bool
-		if zone, known = input.FixedZone(parts[7]); !known {
-			return time.Time{}, errors.New("has a zone that is neither UTC nor an offset such as +08:00")
-		}
-	} else if zone == nil {
+	switch zone, isZone := input.FixedZone(parts[3]); {
+	case err != nil:
+		return time.Time{}, err
+	case !isClock:
+		return time.Time{}, errors.New("has a time of day that does not exist, or does not go with AM or PM")
+	case isZone:
+		return inZone(wall, zone)
+	case parts[3] != "":
+		return time.Time{}, errors.New("has a zone that is neither UTC nor an offset such as +08:00")
+	case o.Zone == nil:
 		return time.Time{}, errors.New("has no time zone; name the file's with the option timezone, such as Asia/Shanghai")
 	}
-	return inZone(wall, zone)
+	return inZone(wall, o.Zone)
 }
 
 func (o *Options) withoutClock(text string) (time.Time, error) {
-	count, err := strconv.ParseInt(text, 10, 64)
-	switch {
+	switch count, err := strconv.ParseInt(text, 10, 64); {
 	case err == nil && o.Dates == UnixTime && len(text) == 10:
 		return time.Unix(count, 0), nil
 	case err == nil && o.Dates == UnixTime && len(text) == 13:
@@ -85,41 +70,36 @@ func (o *Options) withoutClock(text string) (time.Time, error) {
 	case strings.Trim(text, "0123456789.,") == "" && !numericDate.MatchString(text):
 		return time.Time{}, errors.New("is a bare number; for Unix seconds or milliseconds set the option dates to unix, and in a spreadsheet format the column as a time")
 	}
-	if _, err := o.date(text); err != nil {
-		return time.Time{}, err
-	}
-	return time.Time{}, errors.New("has no time of day" + goodTime)
+	_, err := o.date(text)
+	return time.Time{}, cmp.Or(err, errors.New("has no time of day"+goodTime))
 }
 
 // date reads a day, as its midnight in UTC. Even 25/12/2030 needs the option: taking
 // it would import some of a file's days and refuse the others.
 func (o *Options) date(text string) (time.Time, error) {
-	parts := numericDate.FindStringSubmatch(text)
-	if parts == nil {
-		for _, layout := range namedMonthLayouts {
-			if day, err := time.Parse(layout, text); err == nil {
-				return day, nil
-			}
-		}
-		return time.Time{}, errors.New("is not a time" + goodTime)
-	}
-	year, month, day := parts[1], parts[2], parts[3]
-	switch {
-	case len(year) == 4:
-	case len(day) != 4:
-		return time.Time{}, errors.New("has no four-digit year" + goodTime)
-	case o.Dates == DayFirst:
-		year, day = day, year
-	case o.Dates == MonthFirst:
-		year, month, day = day, year, month
+	layouts, fault := []string{"2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006"}, errNotTime
+	switch parts := numericDate.FindStringSubmatch(text); {
+	case parts == nil:
+	case len(parts[1]) != 4 && len(parts[3]) != 4:
+		fault = errors.New("has no four-digit year" + goodTime)
+	case len(parts[1]) != 4 && dateLayouts[o.Dates] == "":
+		fault = errors.New("is in a form that puts the day first in some countries and the month in others; set the option dates to dmy or mdy")
 	default:
-		return time.Time{}, errors.New("is in a form that puts the day first in some countries and the month in others; set the option dates to dmy or mdy")
+		text, layouts, fault = strings.Join(parts[1:], "-"), []string{"2006-1-2", dateLayouts[o.Dates]}, errors.New("names a day that does not exist")
 	}
-	date, err := time.Parse(time.DateOnly, fmt.Sprintf("%s-%02d-%02d", year, number(month), number(day)))
-	if err != nil {
-		return time.Time{}, errNoSuchTime
+	if day, ok := parseAs(text, layouts...); ok {
+		return day, nil
 	}
-	return date, nil
+	return time.Time{}, fault
+}
+
+func parseAs(text string, layouts ...string) (time.Time, bool) {
+	for _, layout := range layouts {
+		if parsed, err := time.Parse(layout, text); err == nil {
+			return parsed, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // inZone finds the one instant at which the zone's clocks show wall. time.Date would pick one silently.
@@ -139,10 +119,4 @@ func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
 	default:
 		return time.Time{}, fmt.Errorf("does not exist in %s, as the clocks go forward", zone)
 	}
-}
-
-// number reads digits that a pattern has matched; none is zero.
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
 }

@@ -1087,7 +1087,7 @@ components:
         doubts:
           type: array
           description: Reasons to distrust even the rows that passed. Look for them in a dry run.
-          items: {type: string, enum: [major_amounts, contradicted_rows, rounded_ids, missing_status]}
+          items: {type: string, enum: [major_amounts, contradicted_rows, rounded_ids, missing_status, repeated_ids, unread_columns]}
         errors:
           type: array
           maxItems: 1000

@@ -978,6 +978,10 @@ paths:
           in: query
           description: Write nothing, and report what would happen.
           schema: {type: boolean}
+        - name: format
+          in: query
+          description: "`sql-text` is what `mysql --batch` and `COPY` write. The other two are recognised without it."
+          schema: {type: string, enum: [csv, jsonl, sql-text]}
         - name: timezone
           in: query
           description: The zone of times that have no offset.
@@ -992,7 +996,7 @@ paths:
           schema: {$ref: "#/components/schemas/CurrencyInput"}
         - name: amounts
           in: query
-          description: Whether amounts are like 12900 or like 129.00.
+          description: Whether amounts are like 12900 or like 129.00. If it is left out, only plain digits are taken.
           schema: {type: string, enum: [minor, major], default: minor}
         - name: decimal
           in: query
@@ -1004,11 +1008,11 @@ paths:
           schema: {type: string, examples: [windows-1252]}
         - name: map
           in: query
-          description: A comma list of FIELD=COLUMN, for columns of other names.
+          description: A comma list of FIELD=COLUMN, for columns of other names and for nested keys such as `payment.status`.
           schema: {type: string, examples: ["id=Order No,amount=Total"]}
         - name: ignore
           in: query
-          description: A comma list of columns to leave unread. One that seems to show a payment or the deadline must be named here or in `map`.
+          description: A comma list of columns to leave unread. One that seems to show a payment, an ending, the deadline or the creation time must be named here or in `map`.
           schema: {type: string}
         - name: unpaid
           in: query

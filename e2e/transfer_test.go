@@ -36,11 +36,16 @@ func (o operator) write(name, content string) {
 // run expects an exit code and parts of the output, which it returns.
 func (o operator) run(args string, code int, parts ...string) string {
 	o.t.Helper()
-	cmd := exec.CommandContext(o.t.Context(), harness.Binary(o.t), strings.Fields(args)...)
-	cmd.Dir, cmd.Env = o.dir, o.env
+	return o.shell("lapse "+args, code, parts...)
+}
+
+func (o operator) shell(script string, code int, parts ...string) string {
+	o.t.Helper()
+	cmd := exec.CommandContext(o.t.Context(), "sh", "-ec", `lapse() { "$0" "$@"; }; `+script, harness.Binary(o.t))
+	cmd.Dir, cmd.Env = o.dir, append(o.env, "PATH="+os.Getenv("PATH"))
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != code || strings.Contains(string(output), "\r") {
-		o.t.Fatalf("lapse %s: %v, want exit code %d and no progress bar:\n%s", args, err, code, output)
+		o.t.Fatalf("%s: %v, want exit code %d and no progress bar:\n%s", script, err, code, output)
 	}
 	expectMentions(o.t, string(output), parts...)
 	return string(output)
@@ -124,6 +129,10 @@ func TestADoubtfulFileIsWrittenOnlyOnRequest(t *testing.T) {
 	o.run("import major.csv", 1, "may be in major units", "nothing was written")
 	o.run("import history.csv", 1, `status is "paid"`, "nothing was written")
 	o.run("import rounded.csv --amounts minor", 1, "had rounded it", "nothing was written")
+	o.write("items.csv", "id,amount,currency,sku\nE1,1,USD,tea\nE2,1,USD,tea\nE2,1,USD,mug\n")
+	o.write("deleted.csv", "id,amount,currency,is_del\nF1,1,USD,0\nF2,1,USD,1\n")
+	o.run("import items.csv", 1, "a row for each item", "nothing was written")
+	o.shell("cat deleted.csv | lapse import -", 1, `"is_del"`, "nothing was written")
 	if orders := server.API.Orders(); len(orders) > 0 {
 		t.Fatalf("the doubtful files made %+v", orders)
 	}

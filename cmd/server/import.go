@@ -5,30 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"os"
-	"slices"
 	"strings"
 
 	"lapse/client"
-	"lapse/internal/input/orderfile"
 )
 
 type importCommand struct {
-	File string `arg:"" help:"A CSV or JSON Lines file, or - for standard input."`
+	File string `arg:"" help:"A CSV, JSON Lines or .xlsx file, or - for standard input."`
 	clientFlags
 	DryRun bool `help:"Write nothing, and report what would happen."`
 	Force  bool `help:"Import even if the file as a whole is in doubt."`
 	client.ImportOptions
+	Sheet string `group:"Reading the file" placeholder:"NAME" help:"The sheet of a workbook that has several."`
 }
 
 func (c *importCommand) Run(ctx context.Context, term terminal) error {
-	file, size, err := c.open()
+	file, err := openImportFile(ctx, c.File, c.Sheet)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	report, err := c.checkAndSend(ctx, term, file, size)
+	defer file.close()
+	report, err := c.checkAndSend(ctx, term, file)
 	if err != nil {
 		return c.explain(ctx, err)
 	}
@@ -44,9 +41,7 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 	}
 	switch {
 	case c.inDoubt(report) && report.DryRun:
-		return errors.New("the file is in doubt, so nothing was written; correct it, or import it as it is with --force")
-	case c.inDoubt(report):
-		return errors.New("the file is in doubt, and a pipe cannot be checked first; look over the orders that were created")
+		return errors.New("the file is in doubt, so nothing was written")
 	case !report.Complete:
 		return errors.New("the file was not read to its end")
 	case report.Failed > 0:
@@ -55,47 +50,28 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 	return nil
 }
 
-// checkAndSend starts with a dry run if the file can be read twice, since some doubts arise only at its end.
-func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file *os.File, size int64) (client.ImportReport, error) {
+// checkAndSend starts with a dry run, since some doubts arise only at the end of a file.
+func (c *importCommand) checkAndSend(ctx context.Context, term terminal, file importFile) (client.ImportReport, error) {
 	server, err := c.connect()
 	if err != nil {
 		return client.ImportReport{}, err
 	}
-	pass := func(what string, content io.Reader, dryRun bool) (client.ImportReport, error) {
+	pass := func(what string, dryRun bool) (client.ImportReport, error) {
+		content, size := file.content()
 		meter, done := showProgress(term.err, what, size)
 		defer done()
 		return server.Import(ctx, io.TeeReader(content, meter), c.ImportOptions, dryRun)
 	}
-	if start, err := file.Seek(0, io.SeekCurrent); err == nil && size >= 0 && !c.DryRun && !c.Force {
-		// A section leaves the file's offset alone, even if its upload outlives the reply.
-		report, err := pass("Checking", io.NewSectionReader(file, start, math.MaxInt64-start), true)
-		if err != nil || c.inDoubt(report) {
+	if !c.DryRun && !c.Force {
+		if report, err := pass("Checking", true); err != nil || c.inDoubt(report) {
 			return report, err
 		}
 	}
-	return pass("Importing", file, c.DryRun)
+	return pass("Importing", c.DryRun)
 }
 
 func (c *importCommand) inDoubt(report client.ImportReport) bool {
-	return !c.Force && slices.ContainsFunc(report.Doubts, func(doubt string) bool {
-		return orderfile.Doubt(doubt) != orderfile.MajorAmounts || c.Amounts == ""
-	})
-}
-
-// open returns a size of -1 for a pipe.
-func (c *importCommand) open() (file *os.File, size int64, err error) {
-	if file = os.Stdin; c.File != "-" {
-		if file, err = os.Open(c.File); err != nil {
-			return nil, 0, err
-		}
-	}
-	switch info, err := file.Stat(); {
-	case err == nil && info.IsDir():
-		return nil, 0, errors.Join(fmt.Errorf("%s is a directory", c.File), file.Close())
-	case err == nil && info.Mode().IsRegular():
-		return file, info.Size(), nil
-	}
-	return file, -1, nil
+	return !c.Force && len(report.Doubts) > 0
 }
 
 func (c *importCommand) explain(ctx context.Context, err error) error {

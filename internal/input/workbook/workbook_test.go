@@ -1,0 +1,77 @@
+package workbook
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+)
+
+func convert(t *testing.T, book *excelize.File, sheet string) (string, error) {
+	t.Helper()
+	file, err := book.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	err = ToCSV(&out, file, sheet)
+	return out.String(), err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestACellGivesItsWholeValue(t *testing.T) {
+	moment := time.Date(2030, 3, 4, 9, 5, 7, 0, time.UTC)
+	for _, c := range []struct {
+		value  any
+		format any // a built-in one's number, or a pattern
+		want   string
+	}{
+		{"007", 0, "007"}, {"1.10", 0, "1.10"}, {"1e5", 0, "1e5"}, {7, "00000", "00007"}, {0, 0, "0"}, {int64(1234567890123456789), 0, "1234567890123456789"}, {123456789012, 11, "123456789012"},
+		{12900, 3, "12900"}, {129, 2, "129.00"}, {129, `"¥"#,##0`, "129.00"}, {129.5, 1, "129.5"}, {0.1 + float64(len("ab"))/10, 0, "0.3"}, {1234.5, 4, "1234.5"},
+		{moment, 22, "2030-03-04 09:05:07"}, {moment, 14, "2030-03-04 09:05:07"}, {moment, 31, "2030-03-04 09:05:07"}, {moment, "dd.mm.yyyy", "2030-03-04 09:05:07"},
+		{moment, "d mmm yy", "2030-03-04 09:05:07"}, {47546, 14, "2030-03-04"}, {47546, 22, "2030-03-04 00:00:00"}, {false, 0, "FALSE"}, {"a\nb", 0, "a\tb"},
+	} {
+		book, style := excelize.NewFile(), &excelize.Style{}
+		if pattern, isCustom := c.format.(string); isCustom {
+			style.CustomNumFmt = &pattern
+		} else {
+			style.NumFmt = c.format.(int)
+		}
+		id, err := book.NewStyle(style)
+		must(t, err)
+		must(t, book.SetCellValue("Sheet1", "A1", c.value))
+		must(t, book.SetCellStyle("Sheet1", "A1", "A1", id))
+		if got, err := convert(t, book, ""); err != nil || got != c.want+"\n" {
+			t.Errorf("%v as %v gave %q (%v), want %q", c.value, c.format, got, err, c.want)
+		}
+	}
+}
+
+func TestLinesAreRowsAndNoSheetIsPassedOver(t *testing.T) {
+	book := excelize.NewFile()
+	must(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))
+	_, err := book.NewSheet("订单")
+	must(t, err)
+	must(t, book.SetSheetRow("订单", "A1", &[]any{"Title"}))
+	must(t, book.SetSheetRow("订单", "A3", &[]any{"a", nil, time.Date(2030, 3, 4, 9, 5, 0, 0, time.UTC)}))
+	const want = "Title,,\n,,\na,,2030-03-04 09:05:00\n"
+	if got, err := convert(t, book, ""); err != nil || got != want {
+		t.Errorf("got %q (%v)", got, err)
+	}
+	must(t, book.SetCellValue("Sheet1", "B2", "more"))
+	for sheet, refusal := range map[string]string{"": `["Sheet1" "订单"] all have content`, "Orders": `no sheet "Orders"`} {
+		if _, err := convert(t, book, sheet); err == nil || !strings.Contains(err.Error(), refusal) {
+			t.Errorf("got %v, want %s", err, refusal)
+		}
+	}
+	if got, err := convert(t, book, "订单"); err != nil || got != want {
+		t.Errorf("got %q (%v)", got, err)
+	}
+}

@@ -42,7 +42,7 @@ func (o operator) run(args string, code int, parts ...string) string {
 func (o operator) shell(script string, code int, parts ...string) string {
 	o.t.Helper()
 	cmd := exec.CommandContext(o.t.Context(), "sh", "-ec", `lapse() { "$0" "$@"; }; `+script, harness.Binary(o.t))
-	cmd.Dir, cmd.Env = o.dir, append(o.env, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = o.dir, append([]string{"PATH=" + os.Getenv("PATH")}, o.env...)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != code || strings.Contains(string(output), "\r") {
 		o.t.Fatalf("%s: %v, want exit code %d and no progress bar:\n%s", script, err, code, output)

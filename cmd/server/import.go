@@ -25,6 +25,9 @@ func (c *importCommand) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	defer file.close()
+	if file.isWorkbook && strings.EqualFold(c.Decimal, "comma") {
+		return errors.New("a workbook stores its numbers with a point, however it shows them; leave out --decimal comma")
+	}
 	report, err := c.checkAndSend(ctx, term, file)
 	if err != nil {
 		return c.explain(ctx, err)

@@ -12,9 +12,9 @@ import (
 
 // importFile is text that can be read twice. A pipe and a workbook go through a temporary file for that.
 type importFile struct {
-	file        *os.File
-	start, size int64
-	isTemporary bool
+	file                    *os.File
+	start, size             int64
+	isTemporary, isWorkbook bool
 }
 
 // content leaves the file's offset alone, even if an upload outlives its reply.
@@ -50,6 +50,7 @@ func openImportFile(ctx context.Context, name, sheet string) (f importFile, err 
 			_, err := io.WriteString(out, "\uFEFF") // It is UTF-8, whatever --encoding says.
 			return errors.Join(err, workbook.ToCSV(out, content, sheet))
 		})
+		f.isWorkbook = true
 	}
 	if err != nil {
 		return f, fmt.Errorf("%s: %w", name, err)

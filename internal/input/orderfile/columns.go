@@ -69,7 +69,9 @@ type column struct {
 	nested bool
 	// ignored is true if it is unread on purpose, and open if the JSON in it is looked into.
 	ignored, open bool
-	suspicions    []*suspicion
+	// foreign is true inside an object such as the customer, whose keys say nothing of the order.
+	foreign    bool
+	suspicions []*suspicion
 }
 
 // catalogue works out what a file's columns hold, once for each name.
@@ -109,12 +111,12 @@ func (o *Options) newColumn(name string, outer *column, isExport bool) *column {
 		col.field, col.ignored = "", true
 	case col.field != "":
 	case col.nested: // It is read only through the option map: customer.status is no order's status.
-		col.ignored = outer.ignored || outer.field != "" || aboutAnotherThing.MatchString(key(outer.name))
+		col.ignored, col.foreign = outer.ignored || outer.field != "", outer.foreign || aboutAnotherThing.MatchString(key(outer.name))
 	case slices.Contains(exportFields, own) && !isExport, slices.Contains(statusFields, own) && holdsMapped:
 	case slices.Contains(statusFields, own), !slices.ContainsFunc(o.Map, func(m Mapping) bool { return m.Field == own }):
 		col.field = own // unless a mapped column has taken its place
 	}
-	if col.open = holdsMapped; col.field == "" && !col.ignored {
+	if col.open = holdsMapped; col.field == "" && !col.ignored && !col.foreign {
 		col.open, col.suspicions = true, suspicionsOf(name)
 	}
 	return col

@@ -53,8 +53,8 @@ func (r *csvReader) mayBeSQLText() bool { return r.separator == "\t" && r.option
 
 func (r *csvReader) fill(found *row, texts []string) error {
 	switch width := len(r.header.cells); {
-	case len(r.lines) > 1 && r.looksLikeRow(r.lines[0]) && slices.ContainsFunc(r.lines[1:], r.looksLikeRow):
-		return errors.New("a quoted field takes in what look like further rows; look for a quote that is never closed")
+	case len(r.lines) > 1 && r.options.Format == "" && r.looksLikeRow(r.lines[0]) && slices.ContainsFunc(r.lines[1:], r.looksLikeRow):
+		return errors.New("a quoted field takes in what look like further rows; look for a stray quote, and if there is none, set the option format to csv")
 	case len(texts) < width && strings.Join(texts[1:], "") == "":
 		return fmt.Errorf("%.40q is all that this line has, so %w", texts[0], errNoOrder)
 	case len(texts) < width:
@@ -68,7 +68,7 @@ func (r *csvReader) fill(found *row, texts []string) error {
 			text = text[1:]
 		}
 		c := cell{column: r.header.cells[i].column, text: text}
-		if c.field != "" && r.mayBeSQLText() && strings.Contains(text, `\`) && !strings.Contains(r.lines[0], "\t\"") && seemsEscaped(text) {
+		if (c.field != "" || text == `\0` && !c.ignored) && r.mayBeSQLText() && strings.Contains(text, `\`) && !strings.Contains(r.lines[0], "\t\"") && seemsEscaped(text) {
 			return fmt.Errorf("%.40s: %.40q reads in two ways; if its backslashes are plain text, set the option format to csv", c.name, text)
 		}
 		found.cells = r.appendCell(found.cells, c)

@@ -35,7 +35,11 @@ func findHeader(lines *lineReader, line string, columns *catalogue) (r *csvReade
 			return nil, number, err
 		}
 	}
-	return nil, closest.line, errors.New("no header names the column " + closest.describeMissing())
+	err = errors.New("no header names the column " + closest.describeMissing())
+	if columns.options.Format == SQLText {
+		err = fmt.Errorf("%w; COPY writes a header only with its option HEADER", err)
+	}
+	return nil, closest.line, err
 }
 
 func (r *csvReader) readHeader(text string) error {

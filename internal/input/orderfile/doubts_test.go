@@ -27,6 +27,7 @@ func TestAnUnreadColumnThatMattersIsADoubt(t *testing.T) {
 	for pair := range strings.SplitSeq("current_state=paid|stage=Completed|phase=ORDER_PAID|step=wc-processing|result=TRADE_SUCCESS|etat=Payé|进度=交易成功|"+
 		"阶段=买家已付款，等待卖家发货|shipping_status=delivered|current_state=2|is_del=1|del_flag=2|deleted=true|deletedAt=2030-01-01|是否删除=是|is_valid=0|"+
 		"refund_amount=5.00|Refunded at=2030-01-01|退款金额=¥5|finish_time=2030-01-01|completed_at=1893456000|cancel_reason=fraud|shipped_at=2030-01-01|"+
+		"amount_received=500|is_returned=1|date_voided=2030-01-01|coupon_refund_amount=5|step=WAIT_SELLER_SEND_GOODS|Created At (UTC+8)=2030-01-01|Sale Date=2030-01-01|"+
 		"create_time=2030-01-01 10:00|gmt_create=2030-01-01 10:00|Order Date=1/1/2030 10:00|placed_at=1893456000|date_add=2030-01-01|下单时间=2030-01-01", "|") {
 		column, value, _ := strings.Cut(pair, "=")
 		for _, file := range beside(column, value) {
@@ -42,6 +43,7 @@ func TestAnUnreadColumnThatIsHarmlessIsNone(t *testing.T) {
 	l := newLapse(t)
 	for pair := range strings.SplitSeq("note=not paid yet, call first|comment=Paid parking behind the shop|备注=已付款后请尽快发货|product=Complete Works|stage=unpaid|"+
 		"shipping=prepaid|utm_medium=paid|is_del=0|deleted=false|deleted_at=-|refund_amount=$0.00|finish_time=0000-00-00 00:00:00|is_valid=1|model=X1|finish=matte|"+
+		"退款金额=￥0.00|refund_amount=0.00元|cancel_reason=None|refund_state=NO_REFUND|paid_at=0001-01-01T00:00:00Z|amount_received=0|"+
 		"cancel_url=https://shop.example/1|refund_policy=30 days|billing_state=CA|updated_at=2030-01-01|created_by=42|order=1001|delivery_date=2030-01-01", "|") {
 		column, value, _ := strings.Cut(pair, "=")
 		for _, file := range beside(column, value) {
@@ -62,6 +64,9 @@ func TestNestedKeysAreLookedAtAndCanBeMapped(t *testing.T) {
 		{`"payments":[{"state":"pending"}]`, `"payments":[{"state":"pending"},{"state":"refunded"}]`, "payments.state", "status"},
 		{`"a":{"b":{"paid":false}}`, `"a":{"b":{"paid":true}}`, "a.b.paid", "paid_at"},
 		{`"payment":{"paidAt":null}`, `"payment":{"paidAt":{"$date":"2030-01-01T00:00:00Z"}}`, "payment.paidAt", "paid_at"},
+		{`"payment":{"status":"unpaid"}`, `"payment":{"status":"approved"}`, "payment.status", "status"},
+		{`"resource":{"status":"pending"}`, `"resource":{"status":"COMPLETED"}`, "resource.status", "status"},
+		{`"payment_link":{"card":{"paid":false}}`, `"payment_link":{"card":{"paid":true}}`, "payment_link.card.paid", "paid_at"},
 		{`"refunds":[]`, `"refunds":[{"amount":1}]`, "refunds.amount", "closed_at"},
 	} {
 		const start = `{"amount":1,"currency":"USD","customer":{"id":7,"status":"deleted"},"metadata":{"status":"paid"},`
@@ -72,7 +77,7 @@ func TestNestedKeysAreLookedAtAndCanBeMapped(t *testing.T) {
 		outer, _, _ := strings.Cut(c.column, ".")
 		expect(t, l.read(strings.NewReader(file), "dry_run=true&ignore="+outer), "2 0 0")
 		report = l.load(file, "map="+c.field+"="+c.column)
-		expect(t, report, "1 0 1", "2: "+c.column+" is")
+		expect(t, report, "1 0 1", "2: "+c.column)
 		expectDoubt(t, report)
 	}
 	const inCell = "id,amount,currency,payment\na,1,USD,\"{\"\"status\"\":\"\"paid\"\"}\"\n"
@@ -94,6 +99,23 @@ func TestAnItemsPriceIsNeverStoredAsItsOrdersAmount(t *testing.T) {
 		}
 	}
 	expect(t, newLapse(t).load(top+"A,5,USD,tea\nA,5,USD,mug\n", "ignore=sku"), "1 1 0")
+	const item = `{"id":"A","amount":5,"currency":"USD","product":{"sku":"%s"}}` + "\n"
+	for _, file := range []string{fmt.Sprintf(item+item, "tea", "mug"), top + "A,5,USD,tea\n,7,,mug\n"} {
+		report := newLapse(t).load(file, "currency=USD")
+		expect(t, report, "0 0 2")
+	}
+	expect(t, newLapse(t).load(top+"A,5,USD,tea\nB,7,USD,mug\n,12,,\n", "currency=USD"), "2 0 1")
+}
+
+func TestAdviceNeverInvertsAColumn(t *testing.T) {
+	const file = "id,amount,currency,is_unpaid\nopen,1,USD,1\npaid,1,USD,0\n"
+	expectRows(t, file, "", `"status=is_unpaid" and list the values`)
+	expect(t, newLapse(t).load(file, "map=status=is_unpaid&unpaid=1"), "1 0 1", `3: is_unpaid is "0"`)
+}
+
+func TestValidFilesThatLookOddAreRead(t *testing.T) {
+	expectRows(t, `{"_id":{"$oid":"65a1"},"id":"A","amount":5,"currency":"EUR"}`, "", "A|5|")
+	expectRows(t, "id,amount,address\nA,5,\"Ms Rossi\nVia Roma,12,Milano\"\n", "currency=EUR&format=csv", "A|5|")
 }
 
 func TestRowsThatOnlyAddAnItemBelongToTheirOrder(t *testing.T) {

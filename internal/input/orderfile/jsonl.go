@@ -32,6 +32,9 @@ func (r *jsonReader) next() (found row, err error) {
 	names, values, err := members([]byte(strings.ToValidUTF8(line, "\uFFFD"))) // That is harmless under a key that is not read.
 	isExport := hasExportFields(names)
 	for i, name := range names {
+		if name == "_id" && slices.Contains(names, "id") { // MongoDB's own, beside the shop's
+			continue
+		}
 		found.cells = r.appendCell(found.cells, jsonCell(r.column(name, nil, isExport), values[i]))
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io"
 	"slices"
@@ -35,7 +36,9 @@ type parser struct {
 	// last is the last row that began an order, and lastCommand what it gave.
 	last        row
 	lastCommand order.Import
-	notes       notes
+	// total tells a footer with the sum from a further item.
+	total int64
+	notes notes
 }
 
 func newParser(body io.Reader, options *Options) (p *parser, err error) {
@@ -81,8 +84,10 @@ func (p *parser) add(r row) {
 		e.command.ID = p.lastCommand.ID
 	} else {
 		e.command, e.fault = r.command(p.options)
-		e.command.ID = cmp.Or(e.command.ID, r.text("id"))
-		p.last, p.lastCommand = r, e.command
+		if e.command.ID = cmp.Or(e.command.ID, r.text("id")); e.command.ID == "" && e.command.Amount != 0 && e.command.Amount != p.total {
+			e.command.ID, e.fault = p.lastCommand.ID, fmt.Errorf("the row has an amount and no id; if it is not an order, %s", rowPerItem)
+		}
+		p.last, p.lastCommand, p.total = r, e.command, p.total+e.command.Amount
 	}
 	p.notes.add(r, e)
 
@@ -92,7 +97,9 @@ func (p *parser) add(r row) {
 	}
 	if differs != nil {
 		p.notes.doubts[differs.doubt] = true
-		e.fault = cmp.Or(e.fault, error(differs))
+		if e.fault = cmp.Or(e.fault, error(differs)); errors.Is(e.fault, errNoOrder) {
+			e.fault = errors.New("the row has an earlier row's id, and differs from it in a column that is read; see which of the two is true")
+		}
 		for i := range p.batch {
 			if earlier := &p.batch[i]; earlier.fault == nil && earlier.command.ID == e.command.ID {
 				earlier.fault = errors.New(differs.earlier)

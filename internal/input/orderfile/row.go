@@ -65,10 +65,13 @@ func (c cell) absent() bool {
 	return c.text == "" || isNull(c.text)
 }
 
-// isSet reads a flag, a time or an amount. MySQL writes "never" as 0000-00-00.
+// nothing matches zero with any currency, and how MySQL, Go, Python and people write "never".
+var nothing = regexp.MustCompile(`(?i)^(?:[-:., $€£¥]*|\D{0,4}0[-0:., ]*\D{0,4}|0001-01-01\D.*|none|nil|n/a|na[nt]|no_?refund|无)$`)
+
+// isSet reads a flag, a time or an amount.
 func (c cell) isSet() bool {
 	yes, isFlag := readFlag(c.text)
-	return yes || !isFlag && !c.absent() && strings.Trim(c.text, "0-:., $€£¥") != ""
+	return yes || !isFlag && !c.absent() && !nothing.MatchString(c.text)
 }
 
 func (r row) index(field string) int {

@@ -116,13 +116,17 @@ func eachRow(book *excelize.File, sheet string, use func(stored []string) error)
 var (
 	lineBreaks   = strings.NewReplacer("\r", "\t", "\n", "\t")
 	shownAsTime  = regexp.MustCompile(`(?i)\d[:/年月时時]|\d-\d+-\d|\d\.\d+\.\d\d|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
-	shownAsMoney = regexp.MustCompile(`[.,]\d\d?\D*$|\.000$|\p{Sc}|\b[A-Z]{3}\b|元`)
+	shownAsMoney = regexp.MustCompile(`[.,]\d\d?\D*$|\.000$|\p{Sc}|\b[A-Z]{3}\b|\d\s*\pL+\.?$|^\pL+\.?\s`)
+	zeroFraction = regexp.MustCompile(`\.0+$`)
 )
 
 // cellText gives a value in full, even if its format rounds it or leaves out the seconds.
 func cellText(stored, shown string, from1904 bool) string {
 	const excelDigits, lastDay = 15, 100_000
 	number, err := strconv.ParseFloat(stored, 64)
+	if stored != shown { // Some programs store 129 as 129.0.
+		stored = zeroFraction.ReplaceAllString(stored, "")
+	}
 	isWhole := strings.Trim(stored, "0123456789") == ""
 	switch {
 	case err != nil, isWhole && strings.TrimLeft(shown, "0") == stored, shown == "TRUE", shown == "FALSE":

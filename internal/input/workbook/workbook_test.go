@@ -26,6 +26,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// stored is a number, spelt as the file has it.
+type stored string
+
 func TestACellGivesItsWholeValue(t *testing.T) {
 	moment := time.Date(2030, 3, 4, 9, 5, 7, 0, time.UTC)
 	for _, c := range []struct {
@@ -34,7 +37,7 @@ func TestACellGivesItsWholeValue(t *testing.T) {
 		want   string
 	}{
 		{"007", 0, "007"}, {"1.10", 0, "1.10"}, {"1e5", 0, "1e5"}, {7, "00000", "00007"}, {0, 0, "0"}, {int64(1234567890123456789), 0, "1234567890123456789"}, {123456789012, 11, "123456789012"},
-		{12900, 3, "12900"}, {129, 2, "129.00"}, {129, `"¥"#,##0`, "129.00"}, {129.5, 1, "129.5"}, {0.1 + float64(len("ab"))/10, 0, "0.3"}, {1234.5, 4, "1234.5"},
+		{12900, 3, "12900"}, {129, 2, "129.00"}, {129, `"¥"#,##0`, "129.00"}, {129, `#,##0 "zł"`, "129.00"}, {stored("129.0"), `"¥"#,##0.00`, "129.00"}, {stored("47546.0"), 14, "2030-03-04"}, {129.5, 1, "129.5"}, {0.1 + float64(len("ab"))/10, 0, "0.3"}, {1234.5, 4, "1234.5"},
 		{moment, 22, "2030-03-04 09:05:07"}, {moment, 14, "2030-03-04 09:05:07"}, {moment, 31, "2030-03-04 09:05:07"}, {moment, "dd.mm.yyyy", "2030-03-04 09:05:07"},
 		{moment, "d mmm yy", "2030-03-04 09:05:07"}, {47546, 14, "2030-03-04"}, {47546, 22, "2030-03-04 00:00:00"}, {false, 0, "FALSE"}, {"a\nb", 0, "a\tb"},
 	} {
@@ -47,6 +50,9 @@ func TestACellGivesItsWholeValue(t *testing.T) {
 		id, err := book.NewStyle(style)
 		must(t, err)
 		must(t, book.SetCellValue("Sheet1", "A1", c.value))
+		if number, isRaw := c.value.(stored); isRaw {
+			must(t, book.SetCellDefault("Sheet1", "A1", string(number)))
+		}
 		must(t, book.SetCellStyle("Sheet1", "A1", "A1", id))
 		if got, err := convert(t, book, ""); err != nil || got != c.want+"\n" {
 			t.Errorf("%v as %v gave %q (%v), want %q", c.value, c.format, got, err, c.want)

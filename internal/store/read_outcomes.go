@@ -13,20 +13,25 @@ const outcomesPage = 2000
 // Outcome is an order, without its content, and what a report needs of its history.
 type Outcome struct {
 	Order order.Order `gorm:"embedded"`
-	// LateAt is when a payment arrived that would have paid the order, had it not timed out.
+	// TimedOutAt is the closes_at of the order's first timeout, even if it was reopened or accepted later.
+	TimedOutAt order.Time
+	// LateAt is when the full amount of such an order had arrived.
 	LateAt order.Time
-	// FoundPaid is a paid order whose payment Lapse found by asking. Reminded is one that had got a reminder.
+	// FoundPaid is a paid order whose payment Lapse found by asking. Reminded is one that had got a reminder by then.
 	FoundPaid, Reminded bool
 }
 
-// outcomeColumns looks into another table only for the orders that it concerns.
+// outcomeColumns looks into another table only for the orders that it concerns. At version 2, an order has changed just once.
 const outcomeColumns = `id, status, amount, currency, policy, created_at, expires_at, confirmed_at, paid_at, closed_at, close_reason,
-	CASE WHEN status <> 'pending' THEN (SELECT MIN(received_at) FROM payments
-		WHERE payments.order_id = orders.id AND outcome = 'late' AND payments.currency = orders.currency AND payments.amount + orders.amount_paid >= orders.amount
-		AND (orders.close_reason = 'timeout' OR resolution = 'accepted' AND EXISTS (SELECT 1 FROM events WHERE events.order_id = orders.id AND events.close_reason = 'timeout'))
+	CASE WHEN version > 2 THEN (SELECT MIN(events.closes_at) FROM events WHERE events.order_id = orders.id AND events.close_reason = 'timeout')
+		WHEN close_reason = 'timeout' THEN closes_at END AS timed_out_at,
+	CASE WHEN version > 2 OR close_reason = 'timeout' THEN (
+		SELECT CASE WHEN NOT orders.part_payments THEN MIN(received_at) WHEN SUM(payments.amount) >= orders.amount THEN MAX(received_at) END FROM payments
+		WHERE payments.order_id = orders.id AND outcome IN ('late', 'partial', 'accepted') AND payments.currency = orders.currency
+		AND (orders.part_payments OR payments.amount = orders.amount)
 	) END AS late_at,
 	status = 'paid' AND EXISTS (SELECT 1 FROM events WHERE events.order_id = orders.id AND type = 'order.paid' AND detail LIKE '%"check":"paid"%') AS found_paid,
-	status = 'paid' AND EXISTS (SELECT 1 FROM events WHERE events.order_id = orders.id AND type = 'order.reminder') AS reminded`
+	status = 'paid' AND EXISTS (SELECT 1 FROM events WHERE events.order_id = orders.id AND type = 'order.reminder' AND occurred_at <= orders.paid_at) AS reminded`
 
 // EachOutcome visits the orders that were created in a period.
 func (s *Store) EachOutcome(ctx context.Context, period ReportPeriod, visit func(*Outcome)) error {

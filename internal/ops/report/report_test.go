@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"regexp"
@@ -120,6 +121,49 @@ func TestAWorkedCase(t *testing.T) {
 		}
 		s.expect(s.report("from=2026-03-10&to=2026-03-10&policy=card").Days, "2026-03-10 JPY  1 7  0 0  0 0  0 0  1 7")
 	})
+}
+
+func TestAnOrdersHistoryIsJudgedByItsFirstTimeout(t *testing.T) {
+	const id = "A"
+	pay := func(paymentID string, amount int64) order.Pay {
+		return order.Pay{ID: id, PaymentID: paymentID, Amount: &amount}
+	}
+	accept := order.Resolve{ID: id, PaymentID: "p", Resolution: order.ResolutionAccepted}
+	expire, reopen := order.Expire{ID: id}, order.Reopen{ID: id, Expires: order.When{After: 7 * 24 * time.Hour}}
+	found := func(at order.Time) order.Command {
+		return order.FinishCheck{Asked: order.Order{ID: id}, Answer: order.Answer{Verdict: order.VerdictPaid, Payment: order.Pay{PaymentID: "p", PaidAt: at}}}
+	}
+	for i, c := range []struct {
+		terms func(*order.Terms)
+		steps map[int][]order.Command // by minute
+		// lost and hours freed at 30 minutes, kept at 60, and paid after a reminder
+		want string
+	}{
+		{nil, map[int][]order.Command{30: {expire}, 40: {pay("p", 100), reopen, accept}}, "0 0  1  0"},
+		{nil, map[int][]order.Command{30: {expire}, 900: {reopen, pay("p", 100)}}, "0 0  0  0"},
+		{nil, map[int][]order.Command{30: {expire}, 40: {pay("p", 50), accept}}, "0 0  0  0"},
+		{nil, map[int][]order.Command{30: {expire}, 40: {pay("p", 200)}}, "0 0  0  0"},
+		{func(t *order.Terms) { t.PartPayments = new(true) }, map[int][]order.Command{30: {expire}, 40: {pay("p", 50), pay("q", 50)}}, "0 0  1  0"},
+		{func(t *order.Terms) { t.Grace = new(30 * time.Minute) }, map[int][]order.Command{60: {expire}}, "0 0.5  0  0"},
+		{nil, map[int][]order.Command{31: {found(0)}}, "0 0  0  0"},
+		{func(t *order.Terms) { t.RemindBefore = []order.Reminder{{Label: "10m", Before: 10 * time.Minute}} },
+			map[int][]order.Command{20: {order.FireTimers{ID: id}}, 30: {found(order.TimeOf(noon))}}, "0 0  0  0"},
+	} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			onEach(t, func(s shop) {
+				command := create(id, 100)
+				if c.terms != nil {
+					c.terms(&command.Terms)
+				}
+				s.do(noon, command)
+				for _, at := range slices.Sorted(maps.Keys(c.steps)) {
+					s.do(minute(at), c.steps[at]...)
+				}
+				r := s.report("from=2026-03-10&to=2026-03-10")
+				s.expect([]any{r.OtherTimeouts[8].Lost.Orders, r.OtherTimeouts[8].StockHoursFreed, r.OtherTimeouts[10].Kept.Orders, r.Totals[0].PaidAfterReminder.Orders}, c.want)
+			})
+		})
+	}
 }
 
 func TestDaysFollowTheZoneThroughAClockChange(t *testing.T) {

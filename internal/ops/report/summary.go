@@ -82,14 +82,15 @@ func (s *summary) count(outcome *store.Outcome) {
 
 	after := func(at order.Time) step { return stepOf(one, at.Sub(o.CreatedAt)) }
 	switch {
-	case o.ConfirmedAt != 0:
-	case outcome.LateAt != 0: // whether or not it was accepted
-		timings.LateAfter.add(after(outcome.LateAt))
-		timings.TimedOutAfter.add(after(o.ExpiresAt))
+	case o.ConfirmedAt != 0 || o.Status == order.Pending:
+	case outcome.TimedOutAt != 0: // What a person did about it afterwards says nothing of the timeout.
+		if timings.TimedOutAfter.add(after(outcome.TimedOutAt)); outcome.LateAt != 0 {
+			timings.LateAfter.add(after(outcome.LateAt))
+		}
+	case outcome.FoundPaid: // Without a paid_at from the shop, it has the time of the question.
+		timings.PaidAfter.add(after(min(o.PaidAt, o.ExpiresAt)))
 	case o.Status == order.Paid:
 		timings.PaidAfter.add(after(o.PaidAt))
-	case o.CloseReason == order.TimedOut:
-		timings.TimedOutAfter.add(after(o.ExpiresAt))
 	case o.CloseReason == order.Cancelled:
 		timings.CancelledAfter.add(after(o.ClosedAt))
 	}

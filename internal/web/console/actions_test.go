@@ -153,6 +153,18 @@ func TestARefusalSaysHowTheOrderEnded(t *testing.T) {
 	question.submit("extend", "by", "5m").expect(http.StatusConflict, "AThe order is already paid. Paid", "BThe order is already closed. Timed out")
 }
 
+func TestAnotherLengthIsNoDoubleClick(t *testing.T) {
+	s := newSite(t, access.Keys{})
+	s.do(newOrder("A"), newOrder("B"), order.Cancel{ID: "B"})
+	for page, field := range map[string]string{"extend?id=A": "by", "reopen?id=B": "timeout"} {
+		question := s.visitor().get(page)
+		action, _, _ := strings.Cut(page, "?")
+		question.submit(action, field, "5m")
+		question.submit(action, field, "5m").lacks("changed while you were deciding")
+		question.submit(action, field, "3d").expect(http.StatusConflict, "changed while you were deciding")
+	}
+}
+
 func TestAnOldFormIsNoDoubleClick(t *testing.T) {
 	s := newSite(t, access.Keys{})
 	s.do(newOrder("A"))

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"html/template"
 	"maps"
@@ -89,7 +90,9 @@ func (a orderAction) run(v *visit, orders []order.Order, versions []string, comm
 		refusal, _ := errors.AsType[*order.Refusal](err)
 		isStale := refusal != nil && refusal.Code == order.CodeVersionConflict
 		switch {
-		case isStale && v.justDid(o.ID, a.event, func(e order.Event) bool { return strconv.FormatInt(e.Order.Version-1, 10) == versions[i] }):
+		case isStale && v.justDid(o.ID, a.event, func(e order.Event) bool {
+			return strconv.FormatInt(e.Order.Version-1, 10) == versions[i] && a.gaveDeadline(v, i, e)
+		}):
 			err = nil
 		case isStale && o.Status == order.Paid:
 			err = &order.Refusal{Code: order.CodeAlreadyPaid}
@@ -111,4 +114,14 @@ func (a orderAction) run(v *visit, orders []order.Order, versions []string, comm
 	}
 	p.Body = r
 	return v.render(p)
+}
+
+// gaveDeadline reports whether an event about the form's order at index has the deadline that the form asks for, if it asks for one.
+func (a orderAction) gaveDeadline(v *visit, index int, e order.Event) bool {
+	length, err := input.ParseDuration(cmp.Or(v.values.Get("by"), v.values.Get("timeout")))
+	if err != nil {
+		return true
+	}
+	from, shown := e.Order.ExpiresAt.Add(-length), v.values["deadline"]
+	return from == e.At || a.event == order.OrderDeadlineChanged && index < len(shown) && from.String() == shown[index]
 }

@@ -171,6 +171,13 @@ async function keepFresh() {
   if (live) setTimeout(keepFresh, REFRESH_MS);
 }
 
+// A page that is not live must still not say "paused" after a colleague has resumed.
+async function watchPause(banner) {
+  const page = document.hidden ? null : await fetchPage("payments").catch(() => null);
+  if (page && !page.querySelector("#paused, #unknown")) banner.remove();
+  else setTimeout(watchPause, REFRESH_MS, banner);
+}
+
 function showSelection() {
   const label = document.getElementById("picked");
   if (!label) return;
@@ -205,6 +212,14 @@ document.addEventListener("change", ({ target }) => {
 // The second click of a double click would send a form again, or press what the next page has in that place.
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button, a")) event.preventDefault();
+});
+
+// So would a second Enter. After a while it is allowed, as the first may have been stopped.
+let submittedAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (performance.now() - submittedAt < NOTICE_MS) event.preventDefault();
+  else submittedAt = performance.now();
 });
 
 let recounts = 0;
@@ -268,3 +283,4 @@ localize(document);
 showSelection();
 setInterval(() => tick(document), 250);
 if ("live" in document.body.dataset) setTimeout(keepFresh, REFRESH_MS);
+else if (document.getElementById("paused")) setTimeout(watchPause, REFRESH_MS, document.getElementById("paused"));

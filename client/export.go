@@ -30,15 +30,15 @@ type ExportOptions struct {
 func (c Client) Export(ctx context.Context, out io.Writer, o ExportOptions) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	body, err := c.call(ctx, http.MethodGet, "/v1/admin/export", queryOf(map[string]string{
+	reply, err := c.send(ctx, request{method: http.MethodGet, path: "/v1/admin/export", query: queryOf(map[string]string{
 		"format": o.Format, "status": o.Status, "customer_id": o.CustomerID, "created_from": o.CreatedFrom, "created_to": o.CreatedTo,
 		"close_reason": o.CloseReason, "closed_from": o.ClosedFrom, "closed_to": o.ClosedTo, "confirmed": o.Confirmed,
-	}), nil)
+	})}, nil)
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-	if _, err := io.Copy(out, watchedReader{body, func() { cancel(errors.New("the server fell silent")) }}); err != nil {
+	defer reply.Body.Close()
+	if _, err := io.Copy(out, watchedReader{reply.Body, func() { cancel(errors.New("the server fell silent")) }}); err != nil {
 		return fmt.Errorf("the export broke off: %w", err)
 	}
 	return nil

@@ -45,19 +45,20 @@ type LineError struct {
 	Message string `json:"message"`
 }
 
-// Import uploads a file, and returns the server's report on it.
+// Import uploads a file, and returns the server's report on it. It makes one attempt, and is safe to repeat.
 func (c Client) Import(ctx context.Context, file io.Reader, o ImportOptions, dryRun bool) (report ImportReport, err error) {
 	query := queryOf(map[string]string{
 		"dry_run": strconv.FormatBool(dryRun), "timezone": o.Timezone, "dates": o.Dates, "currency": o.Currency,
 		"amounts": o.Amounts, "decimal": o.Decimal, "encoding": o.Encoding, "format": o.Format,
 	})
 	query["map"], query["ignore"], query["unpaid"] = o.Map, o.Ignore, o.Unpaid
-	body, err := c.call(ctx, http.MethodPost, "/v1/admin/import", query, file)
+	header := http.Header{"Expect": {"100-continue"}} // A wrong key or option is so heard before the upload.
+	reply, err := c.send(ctx, request{method: http.MethodPost, path: "/v1/admin/import", query: query, header: header}, file)
 	if err != nil {
 		return report, err
 	}
-	defer body.Close()
-	if err := json.NewDecoder(body).Decode(&report); err != nil {
+	defer reply.Body.Close()
+	if err := json.NewDecoder(reply.Body).Decode(&report); err != nil {
 		return report, fmt.Errorf("the server's reply is not a report: %w", err)
 	}
 	return report, nil

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"net"
+	"net/http"
+	"time"
 
 	"lapse/client"
 	"lapse/internal/config"
@@ -17,10 +20,25 @@ type clientFlags struct {
 func (c *clientFlags) connect() (client.Client, error) {
 	key, err := c.AdminKey()
 	if err != nil || c.URL != "" {
-		return client.Client{URL: c.URL, Key: key}, err
+		return newClient(c.URL, key), err
 	}
 	address, err := (&config.ListenFlag{Listen: c.Listen}).Address()
-	return client.Client{URL: localURL(address), Key: key}, err
+	return newClient(localURL(address), key), err
+}
+
+// newClient makes one attempt, because a person is waiting.
+func newClient(url, key string) client.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DisableKeepAlives, transport.ResponseHeaderTimeout = true, 5*time.Minute
+	return client.Client{URL: url, Key: key, Attempts: 1, Transport: transport}
+}
+
+// withKeyAdvice words a refused key for the command line.
+func withKeyAdvice(err error) error {
+	if client.StatusOf(err) == http.StatusUnauthorized {
+		return errors.New("the server wants a valid admin key; give one with --key or LAPSE_KEY")
+	}
+	return err
 }
 
 // localURL is how this machine reaches a server that listens on address.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"lapse/client"
 	"lapse/internal/config"
 )
 
@@ -19,18 +20,9 @@ func (c *healthcheckCommand) Run(ctx context.Context, term terminal) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 6*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, localURL(address)+"/readyz", nil)
-	if err != nil {
-		return err
-	}
-	direct := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	reply, err := direct.Do(request)
-	if err != nil {
+	server := client.Client{URL: localURL(address), Transport: &http.Transport{}} // never through a proxy
+	if err := server.Ready(ctx); err != nil {
 		return fmt.Errorf("not ready: %w", err)
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("not ready: the server answered %s", reply.Status)
 	}
 	_, err = fmt.Fprintln(term.out, "ready")
 	return err

@@ -19,7 +19,11 @@ const description = `Lapse closes unpaid orders on time, and never a paid one.
 
 type commands struct {
 	Serve       serveCommand       `cmd:"" default:"withargs" help:"Run the server. This is the default command."`
-	Import      importCommand      `cmd:"" help:"Send open orders from a CSV or JSON Lines file to a running server."`
+	Doctor      doctorCommand      `cmd:"" help:"Try the settings and all that they name, and say what is unprotected."`
+	Status      statusCommand      `cmd:"" help:"Show whether a running server is closing orders on time."`
+	Order       orderCommand       `cmd:"" help:"Show an order, with its payments, trades, timers and history."`
+	Events      eventsCommand      `cmd:"" help:"Print the event feed."`
+	Import      importCommand      `cmd:"" help:"Send open orders from a CSV, JSON Lines or .xlsx file to a running server."`
 	Export      exportCommand      `cmd:"" help:"Save a running server's orders as CSV or JSON Lines."`
 	Copy        copyCommand        `cmd:"" help:"Copy a SQLite database into an empty PostgreSQL or MySQL one."`
 	Backup      backupCommand      `cmd:"" help:"Write a checked copy of a SQLite database, even while it is in use."`
@@ -51,7 +55,7 @@ func run(ctx context.Context, args []string, term terminal) error {
 	if err != nil {
 		return fmt.Errorf("%w (see lapse --help)", err)
 	}
-	return command.Run()
+	return withKeyAdvice(command.Run())
 }
 
 // dropEmptySettings lets an empty variable mean the default, as compose files

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,7 +15,8 @@ import (
 
 type serveCommand struct {
 	config.Flags
-	Demo bool `env:"LAPSE_DEMO" help:"Add a demo shop at /demo, on a throwaway database unless one is named."`
+	Demo     bool `env:"LAPSE_DEMO" help:"Add a demo shop at /demo, on a throwaway database unless one is named."`
+	TestMode bool `env:"LAPSE_TEST_MODE" help:"Run on a throwaway database, with a clock that your tests can move."`
 }
 
 func (c *serveCommand) Run(ctx context.Context, term terminal, cli *kong.Context) error {
@@ -24,8 +26,13 @@ func (c *serveCommand) Run(ctx context.Context, term terminal, cli *kong.Context
 		Version: version(), Out: term.out, Log: term.err, Reloads: reloads,
 		Warnings: config.UnknownVariables(os.Environ(), variablesOf(cli.Model.Node)),
 	}
-	if c.Demo {
+	switch {
+	case c.Demo && c.TestMode:
+		return errors.New("choose one of --demo and --test-mode")
+	case c.Demo:
 		return server.RunDemo(ctx, c.Flags)
+	case c.TestMode:
+		return server.RunInTestMode(ctx, c.Flags)
 	}
 	return server.Run(ctx, c.Flags)
 }

@@ -44,6 +44,11 @@ func WithBinary(path string) Option {
 	return func(c *config) { c.binary = path }
 }
 
+// InTestMode gives the server a clock that the test can move, and so a database of its own.
+func InTestMode() Option {
+	return func(c *config) { c.env["LAPSE_TEST_MODE"], c.env["LAPSE_DATABASE_URL"] = "true", "" }
+}
+
 // WithoutSweep leaves closing to the queue alone, so that the sweep cannot hide a fault in it.
 func WithoutSweep() Option { return Setting("SWEEP_SCHEDULE", "@every 1h") }
 

@@ -151,6 +151,9 @@ func (s *Server) Signal(signal os.Signal) {
 	}
 }
 
+// Environ is the server's environment, for a command that needs the same settings.
+func (s *Server) Environ() []string { return s.config.environ() }
+
 // Pid returns the id of the process started last.
 func (s *Server) Pid() int { return s.cmd.Process.Pid }
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -99,4 +100,9 @@ func (s *Server) AwaitPending(count int) {
 	s.t.Helper()
 	what := fmt.Sprintf("all but %d orders to end, with no traffic", count)
 	testenv.Eventually(s.t, what, func() bool { return CountPending(s.t, s.DB) == count })
+}
+
+// Advance moves the clock of a server in test mode.
+func (c *Client) Advance(by string) Reply[struct{}] {
+	return Call[struct{}](c.t.Context(), c, http.MethodPost, "/v1/admin/test/advance", map[string]string{"by": by})
 }

@@ -3,33 +3,23 @@ package main
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
-	"net/http"
+	"time"
+
+	"lapse/client"
 )
 
-type verdict struct {
-	Status     string `json:"status"`
-	PaymentID  string `json:"payment_id,omitempty"`
-	Amount     *int64 `json:"amount,omitempty"`
-	Currency   string `json:"currency,omitempty"`
-	RetryAfter string `json:"retry_after,omitempty"`
-}
-
 // paymentCheck says unpaid only when the order can no longer be paid. It releases no stock.
-func (s *shop) paymentCheck(w http.ResponseWriter, r *http.Request, check message) error {
-	trade, err := s.provider.closeIfOpen(r.Context(), check.Data.Order.ID)
-	if err != nil {
-		return err
+func (s *shop) paymentCheck(ctx context.Context, check client.Check) (client.Verdict, error) {
+	trade, err := s.provider.closeIfOpen(ctx, check.Order.ID)
+	switch {
+	case err != nil:
+		return client.Verdict{}, err
+	case trade.state == "paid":
+		return client.PaidBy(client.NewPayment{PaymentID: trade.id, Amount: &trade.amount, Currency: trade.currency}), nil
+	case trade.state == "closed":
+		return client.Unpaid(), nil
 	}
-	answer := verdict{Status: "wait", RetryAfter: "30s"}
-	switch trade.state {
-	case "paid":
-		answer = verdict{Status: "paid", PaymentID: trade.id, Amount: &trade.amount, Currency: trade.currency}
-	case "closed":
-		answer = verdict{Status: "unpaid"}
-	}
-	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(answer)
+	return client.Wait(30 * time.Second), nil
 }
 
 // provider is the part to replace: a table plays the payment provider, so that the example runs anywhere.

@@ -7,17 +7,16 @@ package main
 import (
 	"database/sql"
 	_ "embed"
-	"encoding/json"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"net/http"
 	"os"
 	"time"
 
 	_ "github.com/mattn/go-sqlite3"
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"lapse/client"
 )
 
 //go:embed schema.sql
@@ -39,30 +38,12 @@ func main() {
 
 type shop struct {
 	db       *sql.DB
-	verifier *standardwebhooks.Webhook
+	receiver *client.Receiver
 	provider provider
 }
 
-// message is what this shop needs of a webhook or a payment check.
-type message struct {
-	ID   string
-	Type string
-	Data struct{ Order order }
-	body []byte
-}
-
-type order struct {
-	ID      string
-	Status  string
-	Version int64
-	Items   []struct {
-		SKU      string
-		Quantity int64
-	}
-}
-
 func openShop(path, secret string) (*shop, error) {
-	verifier, err := standardwebhooks.NewWebhook(secret)
+	receiver, err := client.NewReceiver(secret)
 	if err != nil {
 		return nil, fmt.Errorf("WEBHOOK_SECRET: %w", err)
 	}
@@ -74,31 +55,12 @@ func openShop(path, secret string) (*shop, error) {
 	if _, err := db.Exec(schema); err != nil {
 		return nil, fmt.Errorf("create tables in %s: %w", path, err)
 	}
-	return &shop{db: db, verifier: verifier, provider: provider{db}}, nil
+	return &shop{db: db, receiver: receiver, provider: provider{db}}, nil
 }
 
 func (s *shop) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /webhooks", s.signed(s.webhook))
-	mux.Handle("POST /payment-check", s.signed(s.paymentCheck))
+	mux.Handle("POST /webhooks", s.receiver.Webhooks(s.webhook))
+	mux.Handle("POST /payment-check", s.receiver.PaymentCheck(s.paymentCheck))
 	return mux
-}
-
-// signed lets only Lapse in. An error answers 500, so that Lapse calls again.
-func (s *shop) signed(handle func(http.ResponseWriter, *http.Request, message) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 4<<20))
-		if err != nil || s.verifier.Verify(body, r.Header) != nil {
-			http.Error(w, "the signature does not match", http.StatusUnauthorized)
-			return
-		}
-		m := message{body: body}
-		if err = json.Unmarshal(body, &m); err == nil {
-			err = handle(w, r, m)
-		}
-		if err != nil {
-			log.Printf("%s of order %q: %v", m.Type, m.Data.Order.ID, err)
-			http.Error(w, "try again", http.StatusInternalServerError)
-		}
-	}
 }

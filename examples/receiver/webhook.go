@@ -1,13 +1,15 @@
 package main
 
 import (
+	"context"
 	"database/sql"
-	"net/http"
+
+	"lapse/client"
 )
 
-// webhook answers 200 only once the event's id and its effects are committed together.
-func (s *shop) webhook(_ http.ResponseWriter, r *http.Request, event message) error {
-	tx, err := s.db.BeginTx(r.Context(), nil)
+// webhook succeeds only once the event's id and its effects are committed together.
+func (s *shop) webhook(ctx context.Context, event client.Event) error {
+	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -20,8 +22,8 @@ func (s *shop) webhook(_ http.ResponseWriter, r *http.Request, event message) er
 		return err
 	}
 	switch event.Type {
-	case "order.paid", "order.reminder", "order.timer", "payment.flagged": // Work to do, whatever the version.
-		if _, err := tx.Exec(`INSERT INTO jobs VALUES (?, ?)`, event.Type, string(event.body)); err != nil {
+	case client.OrderPaid, client.OrderReminder, client.OrderTimer, client.PaymentFlagged: // Work to do, whatever the version.
+		if _, err := tx.Exec(`INSERT INTO jobs VALUES (?, ?)`, event.Type, string(event.Raw)); err != nil {
 			return err
 		}
 	}
@@ -30,7 +32,7 @@ func (s *shop) webhook(_ http.ResponseWriter, r *http.Request, event message) er
 
 // reconcile releases an order's reservations exactly while its newest version is closed.
 // It keeps the rows, because the event that reopens the order may have no items.
-func reconcile(tx *sql.Tx, o order) error {
+func reconcile(tx *sql.Tx, o client.Order) error {
 	_, err := tx.Exec(`INSERT INTO orders (id, status, version) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE
 		SET status = excluded.status, version = excluded.version WHERE excluded.version > orders.version`,
 		o.ID, o.Status, o.Version)
@@ -47,7 +49,7 @@ func reconcile(tx *sql.Tx, o order) error {
 
 // followItems reserves what the newest version with items lists. An event with none
 // says nothing about the goods: items are optional, and an erasure removes them.
-func followItems(tx *sql.Tx, o order) error {
+func followItems(tx *sql.Tx, o client.Order) error {
 	if len(o.Items) == 0 {
 		return nil
 	}

@@ -29,18 +29,43 @@ type Server struct {
 }
 
 // Run serves until ctx ends, and then finishes the work in hand.
-func (s Server) Run(ctx context.Context, flags config.Flags) error {
-	settings, err := flags.Settings()
+func (s Server) Run(ctx context.Context, flags config.Flags) error { return s.run(ctx, flags.Settings) }
+
+// RunInTestMode serves with a clock that the API can move. It makes its own
+// database, so that no real order can ever close early.
+func (s Server) RunInTestMode(ctx context.Context, flags config.Flags) error {
+	if flags.Named() {
+		return errors.New("--test-mode moves the clock, so it runs only on a throwaway database of its own; unset LAPSE_DATABASE_URL")
+	}
+	url, remove, err := newThrowaway()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	flags.DatabaseURL = url
+	s.Warnings = append(s.Warnings, "This is test mode: the API can move the clock, and all orders are deleted at the stop")
+	return s.run(ctx, func() (config.Settings, error) {
+		settings, err := flags.Settings()
+		settings.TestMode, settings.CatchupDelay = true, 0 // Each jump of the clock would pass for an outage.
+		return settings, err
+	})
+}
+
+func (s Server) run(ctx context.Context, read func() (config.Settings, error)) error {
+	settings, err := read()
 	if err != nil {
 		return err
 	}
 	// The port comes first, so that a start that cannot serve touches no data.
-	listener, err := listen(settings.Listen)
+	listener, err := listen("LAPSE_LISTEN", settings.Listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	return s.withInstance(ctx, settings, flags.Settings, func(in *instance) error {
+	return s.withInstance(ctx, settings, read, func(in *instance) error {
+		if settings.TestMode {
+			defer in.emptyQueue()
+		}
 		return in.serve(ctx, web.NewServer(in.api), listener)
 	})
 }
@@ -69,13 +94,13 @@ func unlessStopped(ctx context.Context, err error) error {
 	}
 }
 
-func listen(address string) (net.Listener, error) {
+func listen(setting, address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or set LAPSE_LISTEN to another port", address)
+		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or set %s to another port", address, setting)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on LAPSE_LISTEN: %w", err)
+		return nil, fmt.Errorf("cannot listen on %s: %w", setting, err)
 	}
 	return listener, nil
 }

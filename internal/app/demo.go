@@ -15,23 +15,33 @@ func (s Server) RunDemo(ctx context.Context, flags config.Flags) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listen(address)
+	listener, err := listen("LAPSE_LISTEN", address)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
+	throwaway := !flags.Named()
+	if throwaway {
+		var remove func()
+		if flags.DatabaseURL, remove, err = newThrowaway(); err != nil {
+			return err
+		}
+		defer remove()
+	}
 	setup, err := demo.Prepare(flags, listener.Addr())
 	if err != nil {
 		return err
 	}
-	defer setup.Remove()
 
 	return s.withInstance(ctx, setup.Settings, setup.ReadSettings, func(in *instance) error {
+		if throwaway {
+			defer in.emptyQueue()
+		}
 		page, err := demo.New(ctx, demo.Config{Setup: setup, Store: in.store, Queue: in.queue, Log: in.log})
 		if err != nil {
 			return unlessStopped(ctx, err)
 		}
-		defer page.Close()
+		defer page.Stop()
 		in.api.Pages["demo"], in.worker.Observe = page, page.Observe
 		server := web.NewServer(in.api)
 		server.Handler = page.RefuseOtherOrders(server.Handler)

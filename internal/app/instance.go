@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"lapse/internal/app/testclock"
 	"lapse/internal/config"
 	"lapse/internal/delayq"
 	"lapse/internal/delayq/redisq"
@@ -19,6 +20,7 @@ import (
 	"lapse/internal/payment"
 	"lapse/internal/payment/shop"
 	"lapse/internal/store"
+	"lapse/internal/tracing"
 	"lapse/internal/web"
 	"lapse/internal/web/access"
 	"lapse/internal/web/checkout"
@@ -43,17 +45,25 @@ type instance struct {
 	check      *webhook.Endpoint
 	gateways   payment.Gateways
 	metrics    *metrics.Metrics
+	tracer     *tracing.Tracer  // nil if tracing is off
+	clock      *testclock.Clock // nil outside test mode
 	stopChores func()
 	api        web.Config
 }
 
 // assemble opens the database and wires the parts together.
 func assemble(ctx context.Context, settings config.Settings, version string, log *slog.Logger) (*instance, error) {
-	db, err := store.Open(ctx, store.Options{URL: settings.DatabaseURL, Log: log})
+	in := &instance{settings: settings, version: version, log: log, metrics: metrics.New()}
+	options := store.Options{URL: settings.DatabaseURL, Log: log}
+	if settings.TestMode {
+		in.clock = &testclock.Clock{Wake: in.wake, Tidy: in.runChores}
+		options.Clock = in.clock.Now
+	}
+	db, err := store.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{settings: settings, version: version, log: log, store: db, feed: feed.New(db), metrics: metrics.New()}
+	in.store, in.feed, in.tracer = db, feed.New(db), tracing.Start(ctx, version, log)
 	in.feed.Log = log
 	if err = errors.Join(in.openEndpoints(ctx), in.openGateways()); err == nil {
 		err = in.openQueue(settings.Redis)
@@ -64,11 +74,15 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 
 	in.orders = order.NewService(order.Config{Store: db, Settings: settings.Rules, CatchUpDelay: settings.CatchupDelay, Committed: in.committed, Log: log})
 	in.worker = jobs.NewWorker(jobs.Config{
-		Orders: in.orders, Store: db, Gateways: in.gateways, Log: log,
+		Orders: in.orders, Store: db, Gateways: in.gateways, Log: log, Tracer: in.tracer,
 		Shop: in.paymentCheck(settings.PaymentCheck), Checks: settings.PaymentCheck.Concurrency, CheckBatch: settings.PaymentCheck.Batch,
 	})
+	topics := in.worker.Topics()
+	if in.clock != nil {
+		topics = in.clock.WatchTopics(topics)
+	}
 	in.checker = delayq.NewChecker(delayq.Config{
-		Queue: in.queue, Topics: in.worker.Topics(), Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
+		Queue: in.queue, Topics: topics, Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
 	})
 	keys := access.NewKeyring(settings.Keys)
 	operations := &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
@@ -79,8 +93,11 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	in.api = web.Config{
 		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: keys, Log: log,
 		Checkout: checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer, Sync: in.worker.SyncForBuyer}),
-		Gateways: in.gateways, Trades: in.worker,
+		Gateways: in.gateways, Trades: in.worker, Tracer: in.tracer, MetricsElsewhere: settings.MetricsListen != "",
 		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: map[string]http.Handler{"admin": admin}, Metrics: in.metrics,
+	}
+	if in.clock != nil {
+		in.api.AdvanceClock = in.clock.Advance
 	}
 	return in, nil
 }
@@ -96,14 +113,18 @@ func (in *instance) paymentCheck(settings config.PaymentCheck) jobs.Shop {
 func (in *instance) openEndpoints(ctx context.Context) error {
 	in.endpoints = map[string]*webhook.Endpoint{}
 	for _, settings := range in.settings.Endpoints {
+		var outbox webhook.Outbox
 		outbox, err := in.store.OpenOutbox(ctx, settings.Name)
 		if err != nil {
 			return fmt.Errorf("cannot store the endpoint %s: %w", settings.Name, err)
 		}
+		if in.clock != nil {
+			outbox = in.clock.WatchOutbox(outbox)
+		}
 		in.endpoints[settings.Name] = webhook.NewEndpoint(settings.Target, settings.Concurrency)
 		in.webhooks = append(in.webhooks, webhook.NewDispatcher(webhook.DispatcherConfig{
 			Name: settings.Name, Outbox: outbox, Endpoint: in.endpoints[settings.Name],
-			Feed: in.feed, Retries: settings.Retries, Concurrency: settings.Concurrency, Log: in.log,
+			Feed: in.feed, Retries: settings.Retries, Concurrency: settings.Concurrency, Log: in.log, Tracer: in.tracer,
 			// A mass close is over in seconds, and its webhooks take about as long in all if they wait for that.
 			GiveWay: func() bool { return in.checker.Draining(string(order.TopicClose)) },
 		}))
@@ -144,5 +165,6 @@ func (in *instance) committed(entries []order.Entry, events []*order.Event) {
 	if len(events) > 0 {
 		in.feed.Advance(events[len(events)-1].Position)
 		in.metrics.ObserveEvents(events)
+		in.tracer.RecordEvents(events)
 	}
 }

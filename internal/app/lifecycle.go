@@ -10,6 +10,7 @@ import (
 
 	"lapse/internal/jobs"
 	"lapse/internal/ops/report"
+	"lapse/internal/web"
 )
 
 const (
@@ -22,14 +23,24 @@ const (
 
 // serve runs every part until ctx ends or the server fails.
 func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+	failed := make(chan error, 2)
+	if in.settings.MetricsListen != "" {
+		listener, err := listen("LAPSE_METRICS_LISTEN", in.settings.MetricsListen)
+		if err != nil {
+			return err
+		}
+		metrics := web.NewMetricsServer(in.metrics)
+		defer metrics.Close()
+		go func() { failed <- metrics.Serve(listener) }()
+		in.log.Info("Metrics have their own address", "url", "http://"+listener.Addr().String()+"/metrics")
+	}
 	in.log.Info("Lapse is listening", "url", "http://"+listener.Addr().String(), "database", in.store.String(), "queue", in.queueName,
-		"payment_check", onIf(in.check != nil), "webhooks", onIf(len(in.webhooks) > 0), "providers", len(in.gateways), "version", in.version)
+		"payment_check", onIf(in.check != nil), "webhooks", onIf(len(in.webhooks) > 0), "providers", len(in.gateways), "tracing", onIf(in.tracer != nil), "version", in.version)
 	if in.api.Keys.Keyless() {
 		in.log.Info("No keys are set, so only callers on this machine are served")
 	}
 	in.start()
 	defer in.stop(server)
-	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
@@ -57,11 +68,30 @@ func (in *instance) start() {
 	for _, dispatcher := range in.webhooks {
 		dispatcher.Start()
 	}
+	in.stopChores = jobs.StartChores(in.chores(), in.log)
+}
+
+func (in *instance) chores() []jobs.Chore {
 	chores := []jobs.Chore{{Name: "Preparing reports", Every: time.Minute, RunOnce: func(ctx context.Context) error { return report.Prepare(ctx, in.store) }}}
 	if in.settings.Retention > 0 {
 		chores = append(chores, jobs.Retention(in.store, in.settings.Retention, in.log))
 	}
-	in.stopChores = jobs.StartChores(chores, in.log)
+	return chores
+}
+
+func (in *instance) runChores(ctx context.Context) (err error) {
+	for _, chore := range in.chores() {
+		err = errors.Join(err, chore.RunOnce(ctx))
+	}
+	return err
+}
+
+// wake makes every part look for due work now.
+func (in *instance) wake() {
+	in.checker.Wake()
+	for _, dispatcher := range in.webhooks {
+		dispatcher.Wake()
+	}
 }
 
 // stop ends each part before the ones that it calls.
@@ -88,5 +118,6 @@ func (in *instance) stop(server *http.Server) {
 
 func (in *instance) close() error {
 	in.orders.Stop() // It runs from assembly on, even if nothing was served.
+	in.tracer.Stop()
 	return errors.Join(in.queue.Close(), in.store.Close())
 }

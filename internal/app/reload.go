@@ -49,9 +49,7 @@ func (in *instance) apply(settings config.Settings) {
 		}
 	}
 	// A webhook that failed for a wrong secret or URL can now get through.
-	for _, dispatcher := range in.webhooks {
-		dispatcher.Wake()
-	}
+	in.wake()
 
 	for _, change := range settings.NeedsRestart(in.settings) {
 		in.log.Warn("A change needs a restart, and does not apply until then", "change", change)

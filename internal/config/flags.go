@@ -44,8 +44,9 @@ type Flags struct {
 	CORSOrigins string `group:"Checkout" name:"cors-origins" env:"LAPSE_CORS_ORIGINS" placeholder:"ORIGIN,…" help:"Sites whose pages may call the checkout routes."`
 	MaxStreams  string `group:"Checkout" env:"LAPSE_MAX_STREAMS" default:"10000" help:"Countdown streams open at once."`
 
-	LogLevel  string `group:"Logs" env:"LAPSE_LOG_LEVEL" default:"info" help:"debug (adds every request), info, warn or error."`
-	LogFormat string `group:"Logs" env:"LAPSE_LOG_FORMAT" default:"text" help:"text or json."`
+	MetricsListen string `group:"Monitoring" env:"LAPSE_METRICS_LISTEN" placeholder:"HOST:PORT" help:"Serve /metrics on this address, and not on the API's."`
+	LogLevel      string `group:"Monitoring" env:"LAPSE_LOG_LEVEL" default:"info" help:"debug (adds every request), info, warn or error."`
+	LogFormat     string `group:"Monitoring" env:"LAPSE_LOG_FORMAT" default:"text" help:"text or json."`
 }
 
 // ListenFlag is shared by the server and the commands that call it.

@@ -24,23 +24,26 @@ import (
 
 // Settings is the server's settings, checked.
 type Settings struct {
-	Listen       string
-	DatabaseURL  string
-	Redis        redisq.Config // with no URL for the embedded queue
-	Keys         access.Keys
-	Rules        order.Settings
-	Check, Sweep cron.Schedule
-	CatchupDelay time.Duration
-	Retention    time.Duration // zero keeps orders for ever
-	Endpoints    []Endpoint
-	PaymentCheck PaymentCheck
-	Providers    []payment.Config
-	CORSOrigins  []string
-	MaxStreams   int
-	LogLevel     slog.Level
-	LogJSON      bool
+	Listen        string
+	MetricsListen string // empty to serve them with the API
+	DatabaseURL   string
+	Redis         redisq.Config // with no URL for the embedded queue
+	Keys          access.Keys
+	Rules         order.Settings
+	Check, Sweep  cron.Schedule
+	CatchupDelay  time.Duration
+	Retention     time.Duration // zero keeps orders for ever
+	Endpoints     []Endpoint
+	PaymentCheck  PaymentCheck
+	Providers     []payment.Config
+	CORSOrigins   []string
+	MaxStreams    int
+	LogLevel      slog.Level
+	LogJSON       bool
 	// Demo is true while the demo shop is served.
 	Demo bool
+	// TestMode is true if the API may move the clock.
+	TestMode bool
 	// FileIsEmpty is true of a configuration file that has nothing in it.
 	FileIsEmpty bool
 }
@@ -49,8 +52,9 @@ type Settings struct {
 func (f *Flags) Settings() (Settings, error) {
 	var c checker
 	settings := Settings{
-		Listen:      f.address(&c),
-		DatabaseURL: f.url(&c),
+		Listen:        f.address(&c),
+		MetricsListen: optional(&c, "METRICS_LISTEN", f.MetricsListen, "127.0.0.1:9464", parseAddress),
+		DatabaseURL:   f.url(&c),
 		Redis: redisq.Config{
 			URL:    secret(&c, "REDIS_URL", f.RedisURL, f.RedisURLFile, "redis://localhost:6379/0", parseRedisURL),
 			Prefix: value(&c, "REDIS_PREFIX", f.RedisPrefix, "lapse", parsePrefix),
@@ -129,13 +133,15 @@ func (f *ListenFlag) Address() (string, error) {
 }
 
 func (f *ListenFlag) address(c *checker) string {
-	return value(c, "LISTEN", f.Listen, "127.0.0.1:8080", func(text string) (string, error) {
-		_, port, _ := net.SplitHostPort(text)
-		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-			return "", errors.New("must be a host and a port")
-		}
-		return text, nil
-	})
+	return value(c, "LISTEN", f.Listen, "127.0.0.1:8080", parseAddress)
+}
+
+func parseAddress(text string) (string, error) {
+	_, port, _ := net.SplitHostPort(text)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", errors.New("must be a host and a port")
+	}
+	return text, nil
 }
 
 const defaultDatabaseURL = "sqlite:lapse.db"
@@ -146,6 +152,9 @@ func (f *DatabaseFlags) URL() (string, error) {
 	url := f.url(&c)
 	return url, c.err
 }
+
+// Named reports whether a database is set, even if it is the default one.
+func (f *DatabaseFlags) Named() bool { return f.DatabaseURL != "" || f.DatabaseURLFile != "" }
 
 func (f *DatabaseFlags) url(c *checker) string {
 	return cmp.Or(secret(c, "DATABASE_URL", f.DatabaseURL, f.DatabaseURLFile, defaultDatabaseURL,

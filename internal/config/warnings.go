@@ -38,7 +38,7 @@ func (s Settings) Warnings() (warnings []string) {
 	}
 	warnIf(secondURL.MatchString(s.PaymentCheck.URL),
 		"LAPSE_PAYMENT_CHECK_URL seems to hold two URLs, but is called as one; keep one")
-	warnIf(s.CatchupDelay == 0 && s.PaymentCheck.URL == "" && len(s.Providers) == 0,
+	warnIf(!s.TestMode && s.CatchupDelay == 0 && s.PaymentCheck.URL == "" && len(s.Providers) == 0,
 		"An order that is paid during an outage may close before Lapse hears of the payment; set LAPSE_CATCHUP_DELAY or LAPSE_PAYMENT_CHECK_URL")
 	return warnings
 }

@@ -168,9 +168,10 @@ func (c *Checker) Stop() {
 	})
 }
 
-// Wake runs all topics now, resting ones included.
+// Wake runs all topics now, resting ones included. They set their wake-ups anew, as the clock may have jumped.
 func (c *Checker) Wake() {
 	for _, r := range c.topics {
+		r.wakeUp.fire()
 		r.tick()
 	}
 }

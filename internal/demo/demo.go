@@ -73,7 +73,7 @@ func New(ctx context.Context, config Config) (*Demo, error) {
 	mux.HandleFunc("GET /demo/{$}", d.servePage)
 	mux.HandleFunc("POST /demo/{$}", d.serveAction)
 	mux.Handle("GET /demo/assets/{file}", http.StripPrefix("/demo", http.FileServerFS(files)))
-	mux.HandleFunc("POST "+webhookPath, d.shop.ServeWebhook)
+	mux.Handle("POST "+webhookPath, d.shop.Webhooks)
 	d.Handler = localOnly(http.NewCrossOriginProtection().Handler(mux))
 	return d, nil
 }
@@ -86,10 +86,4 @@ func (d *Demo) Stop() {
 	d.drain.update(func(*drainState) { d.cancel() }) // Under the lock, so that no sale is just starting.
 	d.background.Wait()
 	d.shop.Close()
-}
-
-// Close is for when the server has stopped, and its store and queue are still open.
-func (d *Demo) Close() {
-	d.Stop()
-	d.setup.emptyQueue(d.inside.queue)
 }

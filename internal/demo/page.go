@@ -121,7 +121,7 @@ func (p page) Stage() string {
 	switch {
 	case o.ID == "":
 		return "start"
-	case p.Truth.ID != "" && string(p.Truth.Status) != o.Status, o.Status == "pending" && (p.Trade.Closed && o.Reopened || !o.Reserved):
+	case p.Truth.ID != "" && string(p.Truth.Status) != string(o.Status), o.Status == "pending" && (p.Trade.Closed && o.Reopened || !o.Reserved):
 		return "telling"
 	case o.Status == "pending" && p.Trade.PaymentID != "" && p.Case == "lost" && !o.Reopened:
 		return "lost"

@@ -1,19 +1,14 @@
 package demo
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
-	"time"
 
 	"lapse/internal/config"
-	"lapse/internal/delayq"
 	"lapse/internal/demo/pretend"
 	"lapse/internal/demo/shop"
 	"lapse/internal/order"
@@ -30,7 +25,6 @@ type Setup struct {
 	provider       *pretend.Provider
 	flags          config.Flags
 	apiKey, secret string
-	throwaway      string // the database's directory, or empty if one was named
 }
 
 // Address returns where to listen, unless the flags are those of a real deployment.
@@ -51,28 +45,17 @@ func Address(flags config.Flags) (string, error) {
 	return address, err
 }
 
-// Prepare points the server that listens at address to the demo's shop. Unless
-// the flags name a database, it makes a throwaway one.
+// Prepare points the server that listens at address to the demo's shop.
 func Prepare(flags config.Flags, address net.Addr) (s Setup, err error) {
 	s = Setup{URL: "http://" + address.String(), apiKey: rand.Text(), secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))}
 	s.provider = pretend.New(s.URL + "/v1/providers/" + shop.Provider + "/notify")
 	flags.WebhookURL, flags.WebhookSecrets, flags.WebhookEvents = s.URL+webhookPath, s.secret, shop.Events
-	if flags.DatabaseURL == "" && flags.DatabaseURLFile == "" {
-		if s.throwaway, err = os.MkdirTemp("", "lapse-demo-"); err != nil {
-			return Setup{}, fmt.Errorf("cannot make the demo's database: %w", err)
-		}
-		flags.DatabaseURL = "sqlite:" + filepath.Join(s.throwaway, "demo.db")
-	}
 	s.flags = flags
 	if s.Settings, err = s.ReadSettings(); err == nil {
 		// A real provider does not forget its money when Lapse restarts.
 		err = s.provider.KeepIn(database.SQLitePath(s.Settings.DatabaseURL) + "-provider.json")
 	}
-	if err != nil {
-		s.Remove()
-		return Setup{}, err
-	}
-	return s, nil
+	return s, err
 }
 
 // ReadSettings reads the files that the flags name, at the start and for a reload.
@@ -92,28 +75,4 @@ func (s Setup) ReadSettings() (config.Settings, error) {
 	settings.AddProvider(payment.Config{Name: shop.Provider, Type: "pretend", RateLimit: 10, Open: open},
 		order.ProviderRules{AutoRefund: []order.Outcome{order.OutcomeLate}})
 	return settings, err
-}
-
-// Remove deletes the database, if it is a throwaway one.
-func (s Setup) Remove() {
-	if s.throwaway != "" {
-		_ = os.RemoveAll(s.throwaway)
-	}
-}
-
-// emptyQueue leaves nothing of a throwaway database in Redis.
-func (s Setup) emptyQueue(queue delayq.Queue) {
-	if s.throwaway == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	for _, topic := range append(order.Topics[:], order.LaneDue.Topic(shop.Provider), order.LaneEnded.Topic(shop.Provider), order.LaneRetry.Topic(shop.Provider)) {
-		// A Redis that is down keeps a few entries, which nothing will ever read.
-		entries, _ := queue.Peek(ctx, string(topic), 2*shop.SaleSize)
-		for i := range entries {
-			entries[i].Due = 0
-		}
-		_ = queue.Schedule(ctx, entries)
-	}
 }

@@ -98,8 +98,10 @@ func (w *Worker) ask(ctx context.Context, orders []*order.Order, trigger order.T
 	if len(orders) == 0 {
 		return nil
 	}
+	ctx, endSpan := w.Tracer.Call(ctx, "payment check", orders...)
 	answers := w.Shop.Ask(ctx, orders, trigger)
-	if i := slices.IndexFunc(answers, func(a order.Answer) bool { return a.Verdict == order.VerdictUnclear }); i >= 0 {
+	i := slices.IndexFunc(answers, func(a order.Answer) bool { return a.Verdict == order.VerdictUnclear })
+	if endSpan(i >= 0); i >= 0 {
 		w.unclearLog.Do(func() {
 			w.Log.Warn("The payment check gave no clear answer; such orders stay open", "order", orders[i].ID, "problem", answers[i].Problem)
 		})

@@ -48,16 +48,21 @@ func (w *Worker) callProvider(ctx context.Context, begin order.BeginCall, source
 	}
 	trade, g := *begun.Trade, w.Gateways[begun.Trade.Provider]
 	if p := begun.Payment; p != nil {
+		calls, endSpan := w.Tracer.Call(calls, "refund at "+string(g.Name), &begun.Order)
 		report := g.Refund(calls, payment.Refund{
 			ID: string(p.Refund.ID), Reference: trade.Reference, PaymentID: p.PaymentID, Amount: p.Amount, Currency: p.Currency, Tries: trade.Tries,
 		}, p.Refund.Status != order.RefundPending)
+		endSpan(report.State == order.RefundUnclear)
 		return w.doGrouped(ctx, order.ReportRefund{Asked: trade, RefundID: p.Refund.ID, Report: report})
 	}
 	call := g.Close
 	if begun.MayNotClose {
 		call = g.Query
 	}
-	return w.doGrouped(ctx, order.ReportTrade{ID: begin.ID, Trade: trade.TradeKey, Report: call(calls, trade.Reference), Source: source, Lease: trade.LeaseUntil})
+	calls, endSpan := w.Tracer.Call(calls, "trade check at "+string(g.Name), &begun.Order)
+	report := call(calls, trade.Reference)
+	endSpan(report.State == order.StateUnclear)
+	return w.doGrouped(ctx, order.ReportTrade{ID: begin.ID, Trade: trade.TradeKey, Report: report, Source: source, Lease: trade.LeaseUntil})
 }
 
 // forEachOpenTrade runs call on an order's open trades at once. It is for a caller who waits, and so

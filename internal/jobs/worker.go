@@ -18,6 +18,7 @@ import (
 	"lapse/internal/order"
 	"lapse/internal/payment"
 	"lapse/internal/store"
+	"lapse/internal/tracing"
 )
 
 const (
@@ -45,6 +46,7 @@ type Config struct {
 	CheckBatch int
 	Gateways   payment.Gateways
 	Log        *slog.Logger
+	Tracer     *tracing.Tracer
 	// Observe, if set, is shown each batch once it is decided. It must be quick, and keep and change nothing.
 	Observe func(Batch)
 }

@@ -17,8 +17,9 @@ type Create struct {
 	Policy PolicyName
 	Terms
 	// Trades are no part of the fingerprint. A repeat registers any new ones, or the buyer could pay a trade that nobody closes.
-	Trades []NewTrade
-	Actor  Actor
+	Trades      []NewTrade
+	Actor       Actor
+	TraceParent Text
 }
 
 // NewID makes an id for an order that came without one. The same idempotency
@@ -61,7 +62,7 @@ func (c Create) apply(d *Decision) *Refusal {
 func (c Create) open(d *Decision, createdAt Time, terms Terms) {
 	d.Order = Order{
 		ID: c.ID, Status: Pending, Amount: c.Amount, Currency: c.Currency, CustomerID: c.CustomerID,
-		Policy: c.Policy, CreatedAt: createdAt, Fingerprint: c.fingerprint(),
+		Policy: c.Policy, CreatedAt: createdAt, Fingerprint: c.fingerprint(), TraceParent: c.TraceParent,
 	}
 	d.setContent(c.Content)
 	d.setTerms(terms, createdAt)

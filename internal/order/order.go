@@ -69,6 +69,8 @@ type Order struct {
 	CheckLeaseUntil Time `json:"-" event:"-" gorm:"column:asking_until"`
 	// CheckFailures counts unclear answers in a row, for the back-off.
 	CheckFailures int `json:"-" event:"-"`
+	// TraceParent is the span that created the order, if tracing was on.
+	TraceParent Text `json:"-" event:"-"`
 }
 
 // Grace is how long after ExpiresAt the order closes.

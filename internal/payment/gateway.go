@@ -66,6 +66,14 @@ func (g *Gateway) Reconnect(config Config) error {
 // Provider is for what makes no call.
 func (g *Gateway) Provider() Provider { return *g.provider.Load() }
 
+// Ping tries the credentials.
+func (g *Gateway) Ping(ctx context.Context) error {
+	if err := g.observe(g.Provider().Ping(ctx)); err != nil {
+		return errors.New(brief(err.Error()))
+	}
+	return nil
+}
+
 // Query asks how a trade stands, and changes nothing.
 func (g *Gateway) Query(ctx context.Context, reference string) order.TradeReport {
 	report, err := g.Provider().Query(ctx, reference)

@@ -15,6 +15,8 @@ import (
 type Provider interface {
 	// CheckTrade names the field of a trade that the provider would not take, if any, and says why.
 	CheckTrade(trade order.NewTrade) (field, fault string)
+	// Ping makes a call that needs the credentials, and changes nothing.
+	Ping(ctx context.Context) error
 	Query(ctx context.Context, reference string) (order.TradeReport, error)
 	// Close returns nil only if the provider has confirmed that the trade can no longer be paid.
 	Close(ctx context.Context, reference string) error

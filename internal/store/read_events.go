@@ -18,7 +18,7 @@ type wholeEventRow struct {
 const eventContent = "LEFT JOIN contents ON contents.order_id = events.order_id AND contents.revision = events.revision"
 
 var (
-	wholeEventColumns = "position, events.order_id, type, actor, actor_name, occurred_at, notify, audience, currency, customer_id, created_at, " +
+	wholeEventColumns = "position, events.order_id, type, actor, actor_name, occurred_at, notify, audience, currency, customer_id, created_at, trace_parent, " +
 		joinNames("events.", eventColumns)
 	bulkyEventColumns = bulkyColumns{[]string{"items", "metadata", "detail"}, eventBytes}
 )

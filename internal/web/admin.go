@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lapse/internal/input"
+	"lapse/internal/order"
 )
 
 type pauseState struct {
@@ -95,4 +96,23 @@ func (a *api) erase(ctx context.Context, r request) error {
 	}
 	a.audit(r, "Personal data was erased", "orders", result.Erased)
 	return reply(r, http.StatusOK, result)
+}
+
+type advanceResult struct {
+	ServerTime order.Time `json:"server_time"`
+}
+
+func (a *api) advanceClock(ctx context.Context, r request) error {
+	r.fields.Require("by")
+	by := input.Get(r.fields, "by", input.ParseDuration)
+	if err := r.fields.Err(); err != nil {
+		return err
+	}
+	r.allowUntil(time.Time{})
+	now, err := a.AdvanceClock(ctx, by)
+	r.allowUntil(time.Now().Add(writeTimeout))
+	if err != nil {
+		return err
+	}
+	return reply(r, http.StatusOK, advanceResult{ServerTime: now})
 }

@@ -51,3 +51,8 @@ func (a *api) changeCheckout(change func(context.Context, checkout.Ticket) (chec
 		return reply(r, http.StatusOK, view)
 	}
 }
+
+func countdownScript(c *gin.Context) {
+	c.Header("Cache-Control", "public, max-age=300")
+	c.Data(http.StatusOK, "text/javascript; charset=utf-8", checkout.CountdownScript)
+}

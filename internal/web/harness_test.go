@@ -84,6 +84,7 @@ func serve(t *testing.T, options ...option) *lapse {
 			o.parts(l)
 		}
 	}
+	l.config.AdvanceClock = standStill
 	server := httptest.NewUnstartedServer(nil)
 	server.Config = web.NewServer(l.config)
 	for _, o := range options {
@@ -285,3 +286,6 @@ func (s step) with(header, value string) step {
 	s.headers = map[string]string{header: value}
 	return s
 }
+
+// standStill adds the route of test mode, so that it is held to the document and to the keys like any other.
+func standStill(context.Context, time.Duration) (order.Time, error) { return 1, nil }

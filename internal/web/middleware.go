@@ -45,6 +45,13 @@ func (a *api) frame(c *gin.Context) {
 	c.Next()
 }
 
+func (a *api) trace(c *gin.Context) {
+	ctx, end := a.Tracer.Request(c.Request, c.FullPath())
+	defer func() { end(c.Writer.Status()) }()
+	c.Request = c.Request.WithContext(ctx)
+	c.Next()
+}
+
 // requestID keeps the caller's id if that is safe to put in a header and a log.
 func requestID(incoming string) string {
 	invisible := func(r rune) bool { return r <= ' ' || r > '~' }

@@ -19,6 +19,7 @@ func (a *api) createOrder(ctx context.Context, r request) error {
 	if command.Trades = trades; command.ID == "" {
 		command.ID = order.NewID(r.gin.GetHeader("Idempotency-Key"))
 	}
+	command.TraceParent = a.Tracer.Remember(ctx, command.ID)
 	decision, err := a.Orders.Do(ctx, command)
 	if err != nil {
 		return err

@@ -33,9 +33,14 @@ func (a *api) router() *gin.Engine {
 	engine.Match(getOrHead, "/", a.open(index))
 	engine.Match(getOrHead, "/healthz", a.open(health))
 	engine.Match(getOrHead, "/readyz", a.open(a.readiness))
-	engine.Match(getOrHead, "/metrics", gin.WrapH(a.Metrics))
+	if !a.MetricsElsewhere {
+		engine.Match(getOrHead, "/metrics", gin.WrapH(a.Metrics))
+	}
 	engine.Match(getOrHead, "/openapi.json", a.open(openAPI))
 
+	if a.Tracer != nil {
+		engine.Use(a.trace) // Only the routes below get it, so probes make no spans.
+	}
 	shop := routes{api: a, group: engine.Group("/v1")}
 	shop.write(http.MethodPost, "/orders", a.createOrder)
 	shop.read("/orders", bounded(a.listOrders))
@@ -61,6 +66,7 @@ func (a *api) router() *gin.Engine {
 
 	engine.POST("/v1/providers/:name/notify", a.open(a.takeNotice))
 
+	engine.Match(getOrHead, checkoutPrefix+"countdown.js", countdownScript)
 	buyer := engine.Group(checkoutPrefix + ":token")
 	buyer.Match(getOrHead, "", a.buyer(a.getCheckout))
 	buyer.Match(getOrHead, "/stream", a.buyer(a.streamCheckout))
@@ -85,6 +91,9 @@ func (a *api) router() *gin.Engine {
 	admin.write(http.MethodPost, "/deliveries/:event_id/replay", bounded(a.replayDelivery))
 	admin.write(http.MethodPost, "/endpoints/:name/test", a.testEndpoint)
 	admin.write(http.MethodDelete, "/endpoints/:name", a.deleteEndpoint)
+	if a.AdvanceClock != nil {
+		admin.write(http.MethodPost, "/test/advance", a.advanceClock)
+	}
 	return engine
 }
 

@@ -19,6 +19,7 @@ import (
 	"lapse/internal/ops/report"
 	"lapse/internal/order"
 	"lapse/internal/payment"
+	"lapse/internal/tracing"
 	"lapse/internal/web/access"
 	"lapse/internal/web/checkout"
 )
@@ -56,6 +57,11 @@ type Config struct {
 	Checkout   *checkout.Service
 	Keys       *access.Keyring
 	Metrics    *metrics.Metrics
+	// MetricsElsewhere is true if a server from [NewMetricsServer] has /metrics.
+	MetricsElsewhere bool
+	Tracer           *tracing.Tracer
+	// AdvanceClock is nil outside test mode.
+	AdvanceClock func(ctx context.Context, by time.Duration) (now order.Time, err error)
 	// Pages serves what is not the API, by the first segment of the path.
 	Pages map[string]http.Handler
 	Log   *slog.Logger
@@ -106,4 +112,11 @@ func NewServer(config Config) *http.Server {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
 	}
+}
+
+// NewMetricsServer serves /metrics, and nothing else.
+func NewMetricsServer(metrics *metrics.Metrics) *http.Server {
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", metrics)
+	return &http.Server{Handler: routes, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout}
 }

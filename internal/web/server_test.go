@@ -53,7 +53,7 @@ func TestRoutesAreTheDocumentedOperations(t *testing.T) {
 			want = append(want, "HEAD "+path)
 		}
 	}
-	for _, route := range web.NewServer(web.Config{Log: slog.Default()}).Handler.(*gin.Engine).Routes() {
+	for _, route := range web.NewServer(web.Config{Log: slog.Default(), AdvanceClock: standStill}).Handler.(*gin.Engine).Routes() {
 		got = append(got, route.Method+" "+route.Path)
 	}
 	slices.Sort(want)

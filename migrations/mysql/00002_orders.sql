@@ -7,4 +7,5 @@ ALTER TABLE orders
     ADD COLUMN amount_paid   BIGINT  NOT NULL DEFAULT 0,
     ADD COLUMN policy        VARCHAR(128),
     ADD COLUMN part_payments BOOLEAN NOT NULL DEFAULT FALSE,
-    ADD COLUMN confirmed_at  BIGINT;
+    ADD COLUMN confirmed_at  BIGINT,
+    ADD COLUMN trace_parent  VARCHAR(55);

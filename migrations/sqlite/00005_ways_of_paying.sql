@@ -1,4 +1,4 @@
--- Policies, part payments, confirmed orders and named keys.
+-- Policies, part payments, confirmed orders, named keys and traces.
 
 -- +goose Up
 
@@ -7,6 +7,7 @@ ALTER TABLE orders ADD COLUMN amount_paid   INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE orders ADD COLUMN policy        TEXT;
 ALTER TABLE orders ADD COLUMN part_payments BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE orders ADD COLUMN confirmed_at  INTEGER; -- a pending order that has it has no due_at
+ALTER TABLE orders ADD COLUMN trace_parent  TEXT;
 DROP INDEX orders_closing;
 CREATE INDEX orders_closing ON orders (closes_at, id, held_since) WHERE status = 'pending' AND confirmed_at IS NULL;
 

@@ -159,6 +159,8 @@ func (t Trade) report() order.TradeReport {
 
 func (p *Provider) CheckTrade(order.NewTrade) (field, fault string) { return "", "" }
 
+func (p *Provider) Ping(context.Context) error { return nil }
+
 func (p *Provider) Query(_ context.Context, reference string) (order.TradeReport, error) {
 	t := p.Trade(reference)
 	p.Asked(t.OrderID, t.report().Said)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"lapse/client"
 )
 
 const (
@@ -41,14 +43,14 @@ func (s *Shop) OpenSale() string {
 // trades, so Lapse closes them in batches.
 func (s *Shop) PlaceSale(ctx context.Context) error {
 	prefix, began := s.Sale().Prefix, time.Now()
-	expiresAt := began.Add(longestSale).Format(time.RFC3339)
+	expiresAt := began.Add(longestSale)
 	place := func(ctx context.Context, id string) error {
-		o := newOrder{ID: id, CustomerID: Customer, Amount: price, Currency: "CNY", ExpiresAt: expiresAt}
-		_, err := s.lapse.call(ctx, http.MethodPost, "/v1/orders", o)
-		if refusedWith(err, http.StatusUnprocessableEntity) {
+		o := client.NewOrder{ID: id, CustomerID: Customer, Amount: price, Currency: "CNY", ExpiresAt: expiresAt}
+		_, err := s.lapse.CreateOrder(ctx, o)
+		if client.StatusOf(err) == http.StatusUnprocessableEntity {
 			// The machine has slowed down, and the deadline has passed.
-			o.ExpiresAt, o.Timeout = "", "1ms"
-			_, err = s.lapse.call(ctx, http.MethodPost, "/v1/orders", o)
+			o.ExpiresAt, o.Timeout = time.Time{}, client.Duration(time.Millisecond)
+			_, err = s.lapse.CreateOrder(ctx, o)
 		}
 		if err == nil {
 			s.mu.Lock()
@@ -62,13 +64,12 @@ func (s *Shop) PlaceSale(ctx context.Context) error {
 	}
 
 	needed := time.Since(began) * SaleSize / saleSample
-	due := time.Now().Add(min(needed+3*time.Second, longestSale/2)).Truncate(time.Second)
-	expiresAt = due.Format(time.RFC3339)
+	expiresAt = time.Now().Add(min(needed+3*time.Second, longestSale/2)).Truncate(time.Second)
 	s.mu.Lock()
-	s.sale.Deadline = due
+	s.sale.Deadline = expiresAt
 	s.mu.Unlock()
 	err := forEach(ctx, prefix, 0, saleSample, func(ctx context.Context, id string) error {
-		_, err := s.lapse.call(ctx, http.MethodPut, "/v1/orders/"+id+"/deadline", deadline{expiresAt})
+		_, err := s.lapse.MoveDeadline(ctx, id, client.NewTerms{Deadline: client.Deadline{ExpiresAt: expiresAt}})
 		return err
 	})
 	if err != nil {
@@ -87,12 +88,12 @@ func forEach(ctx context.Context, prefix string, from, to int, do func(ctx conte
 }
 
 // returnToSale releases a closed order's tin, once.
-func (s *Shop) returnToSale(o order) bool {
+func (s *Shop) returnToSale(o client.Order) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	number, inSale := strings.CutPrefix(o.ID, s.sale.Prefix)
 	n, err := strconv.Atoi(number)
-	if !inSale || err != nil || n < 0 || n >= len(s.returned) || s.returned[n] || o.Status != "closed" {
+	if !inSale || err != nil || n < 0 || n >= len(s.returned) || s.returned[n] || o.Status != client.Closed {
 		return false
 	}
 	s.returned[n] = true

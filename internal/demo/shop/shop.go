@@ -1,5 +1,5 @@
 // Package shop is a small tea shop, and the worked example of using Lapse. It
-// imports nothing of Lapse: it calls the public HTTP API, and is called back.
+// imports only the public client: it calls the HTTP API, and is called back.
 //
 // Read shop.go (what a buyer does), then callbacks.go (what Lapse tells). It has no
 // payment code: it opens a trade, and Lapse does the rest. A real shop keeps in its database what this one keeps in memory.
@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"lapse/client"
 )
 
 const (
@@ -45,7 +45,7 @@ var (
 // Purchase is the shop's own record of an order.
 type Purchase struct {
 	ID, CheckoutToken string
-	Status            string // as of Version
+	Status            client.Status // as of Version
 	Version           int64
 	// Reserved is true while a tin is set aside for it, or sold to it.
 	Reserved, Reminded, Reopened bool
@@ -64,10 +64,13 @@ type Config struct {
 
 // Shop is safe for concurrent use.
 type Shop struct {
-	lapse     client
-	verifier  *standard.Webhook
-	openTrade func(orderID, reference string, amount int64)
-	heard     func(Call)
+	// Webhooks is where Lapse must call.
+	Webhooks http.Handler
+
+	lapse       client.Client
+	connections *http.Transport
+	openTrade   func(orderID, reference string, amount int64)
+	heard       func(Call)
 
 	mu        sync.Mutex
 	stock     int
@@ -78,21 +81,29 @@ type Shop struct {
 
 // New opens a shop with a full shelf.
 func New(config Config) (*Shop, error) {
-	verifier, err := standard.NewWebhook(config.WebhookSecret)
+	receiver, err := client.NewReceiver(config.WebhookSecret)
 	if err != nil {
 		return nil, err
 	}
-	return &Shop{lapse: newClient(config.LapseURL, config.APIKey), verifier: verifier, openTrade: config.OpenTrade, heard: config.Heard, stock: Shelf}, nil
+	s := &Shop{connections: &http.Transport{MaxIdleConnsPerHost: saleBuyers}, openTrade: config.OpenTrade, heard: config.Heard, stock: Shelf}
+	// Lapse runs in this very process, so there is no restart to wait out.
+	s.lapse = client.Client{URL: config.LapseURL, Key: config.APIKey, Transport: s.connections, Attempts: 1}
+	s.Webhooks = receiver.Webhooks(s.hear)
+	return s, nil
 }
+
+// Close hangs up on Lapse.
+func (s *Shop) Close() { s.connections.CloseIdleConnections() }
 
 // Buy reserves a tin, and has Lapse watch the time to pay. It returns the order's id.
 func (s *Shop) Buy(ctx context.Context, timeToPay time.Duration) (string, error) {
-	p := &Purchase{ID: IDPrefix + strings.ToLower(rand.Text()[:8]), Status: "pending", Version: 1}
+	p := &Purchase{ID: IDPrefix + strings.ToLower(rand.Text()[:8]), Status: client.Pending, Version: 1}
 	if !s.reserve(p) {
 		return "", ErrSoldOut
 	}
-	created, err := s.lapse.call(ctx, http.MethodPost, "/v1/orders", newOrder{
-		ID: p.ID, CustomerID: Customer, Amount: price, Currency: "CNY", Timeout: timeToPay.String(), RemindBefore: []string{"10s"},
+	created, err := s.lapse.CreateOrder(ctx, client.NewOrder{
+		ID: p.ID, CustomerID: Customer, Amount: price, Currency: "CNY",
+		Timeout: client.Duration(timeToPay), RemindBefore: []client.Duration{client.Duration(10 * time.Second)},
 	})
 	if err == nil {
 		err = s.offerPayment(ctx, p.ID, created.Version)
@@ -102,7 +113,7 @@ func (s *Shop) Buy(ctx context.Context, timeToPay time.Duration) (string, error)
 	defer s.mu.Unlock()
 	if err != nil {
 		// The order may exist all the same. Nobody can pay it, so it will time out.
-		s.follow(p, order{Status: "closed", Version: p.Version + 1})
+		s.follow(p, client.Order{Status: client.Closed, Version: p.Version + 1})
 		return "", err
 	}
 	p.CheckoutToken = created.CheckoutToken
@@ -123,13 +134,13 @@ func (s *Shop) reserve(p *Purchase) bool {
 	return true
 }
 
-func settled(p *Purchase) bool { return p.Status != "pending" }
+func settled(p *Purchase) bool { return p.Status != client.Pending }
 
 // offerPayment opens a trade, and registers it before the buyer sees it.
 func (s *Shop) offerPayment(ctx context.Context, id string, version int64) error {
 	reference := fmt.Sprint(id, "-", version) // so that a repeat opens no second one
 	s.openTrade(id, reference, price)
-	_, err := s.lapse.call(ctx, http.MethodPost, "/v1/orders/"+id+"/trades", trade{Provider: Provider, Reference: reference})
+	_, err := s.lapse.AddTrade(ctx, id, client.NewTrade{Provider: Provider, Reference: reference})
 	if err == nil {
 		_, err = s.update(id, func(p *Purchase) { p.Trade = reference })
 	}
@@ -143,8 +154,8 @@ func (s *Shop) Cancel(ctx context.Context, id string) error {
 		return ErrUnknown
 	}
 	// Unlike the shop's own cancel, the buyer's asks the provider first.
-	_, err := s.lapse.call(ctx, http.MethodPost, "/v1/checkout/"+p.CheckoutToken+"/cancel", nil)
-	if refusedWith(err, http.StatusConflict) {
+	_, err := s.lapse.CancelForBuyer(ctx, p.CheckoutToken)
+	if client.StatusOf(err) == http.StatusConflict {
 		return ErrTooLate
 	}
 	return err
@@ -154,7 +165,7 @@ func (s *Shop) Cancel(ctx context.Context, id string) error {
 func (s *Shop) Review(ctx context.Context, id string) error {
 	_, err := s.update(id, func(p *Purchase) { p.Review = "buyer" })
 	if err == nil {
-		_, err = s.lapse.call(ctx, http.MethodDelete, "/v1/orders/"+id+"/timers/"+reviewTimer, nil)
+		err = s.lapse.DeleteTimer(ctx, id, reviewTimer)
 	}
 	return err
 }

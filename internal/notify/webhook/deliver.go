@@ -52,7 +52,9 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 		return
 	}
 
-	reply, endpoint := d.attempt(ctx, assignment.Event.ID(), body, &attempt)
+	ctx, endSpan := d.config.Tracer.Call(ctx, "webhook "+string(assignment.Event.Type), &assignment.Event.Order)
+	reply, endpoint := d.config.Endpoint.attempt(ctx, assignment.Event.ID(), body, &attempt)
+	endSpan(endpoint != endpointAccepted)
 	if attempt.Status == nil && ctx.Err() != nil {
 		result.Status, result.Due = notify.DeliveryPending, assignment.WasDue
 		return
@@ -70,11 +72,11 @@ func (d *Dispatcher) deliver(ctx context.Context, c *call) {
 }
 
 // attempt makes one call, and fills in its record.
-func (d *Dispatcher) attempt(ctx context.Context, id string, body []byte, record *notify.Attempt) (Reply, endpointState) {
+func (e *Endpoint) attempt(ctx context.Context, id string, body []byte, record *notify.Attempt) (Reply, endpointState) {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
 	started := time.Now()
-	reply, err := d.config.Endpoint.Post(ctx, id, body, MaxReplyBytes)
+	reply, err := e.Post(ctx, id, body, MaxReplyBytes)
 	if record.DurationMS = time.Since(started).Milliseconds(); reply.Status != 0 {
 		record.Status = &reply.Status
 	}

@@ -11,6 +11,7 @@ import (
 	"lapse/internal/notify"
 	"lapse/internal/notify/feed"
 	"lapse/internal/order"
+	"lapse/internal/tracing"
 )
 
 // Outbox is an endpoint's stored backlog, which all instances share.
@@ -34,6 +35,7 @@ type DispatcherConfig struct {
 	// GiveWay, if set, is true while more urgent work needs the machine. Rounds are then few.
 	GiveWay func() bool
 	Log     *slog.Logger
+	Tracer  *tracing.Tracer
 }
 
 // Dispatcher sends the outbox's events to one endpoint, at least once each.

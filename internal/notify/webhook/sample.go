@@ -29,13 +29,20 @@ type sample struct {
 
 // Test sends a signed sample at once. It is neither stored nor retried.
 func (d *Dispatcher) Test(ctx context.Context, by order.Actor) (TestResult, error) {
-	event := sample{ID: "test_" + rand.Text(), Type: "test", Timestamp: d.config.Outbox.Now(), Actor: by}
+	result, err := d.config.Endpoint.SendSample(ctx, d.config.Outbox.Now(), by)
+	result.Endpoint = d.Name()
+	return result, err
+}
+
+// SendSample makes one call with a message of the type "test".
+func (e *Endpoint) SendSample(ctx context.Context, now order.Time, by order.Actor) (TestResult, error) {
+	event := sample{ID: "test_" + rand.Text(), Type: "test", Timestamp: now, Actor: by}
 	body, err := json.Marshal(event)
 	if err != nil {
 		return TestResult{}, err
 	}
-	result := TestResult{Endpoint: d.Name(), Attempt: notify.Attempt{At: event.Timestamp}}
-	reply, state := d.attempt(ctx, event.ID, body, &result.Attempt)
+	result := TestResult{Attempt: notify.Attempt{At: now}}
+	reply, state := e.attempt(ctx, event.ID, body, &result.Attempt)
 	if result.Delivered = state == endpointAccepted; reply.redirect == "" {
 		result.Body = reply.quote()
 	}

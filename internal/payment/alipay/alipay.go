@@ -86,6 +86,11 @@ func (p *provider) Query(ctx context.Context, reference string) (order.TradeRepo
 	return trade{answer.TradeStatus, answer.TradeNo, answer.TotalAmount, answer.TransCurrency, answer.SendPayDate}.report()
 }
 
+func (p *provider) Ping(ctx context.Context) error {
+	_, err := p.Query(ctx, "lapse_ping")
+	return err
+}
+
 func (p *provider) Close(ctx context.Context, reference string) error {
 	// Never alipay.trade.cancel, which refunds a trade that is paid.
 	answer, err := p.client.TradeClose(ctx, sdk.TradeClose{OutTradeNo: reference})

@@ -72,6 +72,15 @@ func (p *provider) Query(ctx context.Context, reference string) (order.TradeRepo
 	return intentReport(intent)
 }
 
+// Ping asks for an intent that does not exist. Stripe checks the key and its permission before it says so.
+func (p *provider) Ping(ctx context.Context) error {
+	_, err := p.client.V1PaymentIntents.Retrieve(ctx, "pi_lapse_ping", nil)
+	if failure, ok := errors.AsType[*sdk.Error](err); ok && failure.Code == sdk.ErrorCodeResourceMissing {
+		return nil
+	}
+	return p.explain(err)
+}
+
 func (p *provider) Close(ctx context.Context, reference string) error {
 	if isSession(reference) {
 		return p.expire(ctx, reference)

@@ -99,6 +99,11 @@ func (p *provider) Query(ctx context.Context, reference string) (order.TradeRepo
 	return p.report(trade)
 }
 
+func (p *provider) Ping(ctx context.Context) error {
+	_, err := p.Query(ctx, "lapse_ping")
+	return err
+}
+
 func (p *provider) Close(ctx context.Context, reference string) error {
 	return explain(p.trades().CloseOrder(ctx, native.CloseOrderRequest{OutTradeNo: &reference, Mchid: &p.merchantID}))
 }

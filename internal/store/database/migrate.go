@@ -37,9 +37,9 @@ func (db *DB) migrate(ctx context.Context, log *slog.Logger) error {
 	defer unlock()
 
 	session := db.NoTimeout.WithContext(ctx)
-	isOurs := session.Migrator().HasTable("deployment")
-	if !isOurs && session.Migrator().HasTable("orders") {
-		return errors.New("it holds another program's orders table; give Lapse a database of its own")
+	stored, known, err := db.schemaVersions(session)
+	if err != nil {
+		return err
 	}
 	if err := repairVersionTable(session); err != nil {
 		return err
@@ -53,17 +53,6 @@ func (db *DB) migrate(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if stored > 0 && (!isOurs || !session.Migrator().HasTable("control")) {
-		return fmt.Errorf("its %s table records another program's migrations; give Lapse a database of its own", goose.DefaultTablename)
-	}
-	if stored > known {
-		return fmt.Errorf("its schema (version %d) is newer than this release knows (version %d); upgrade Lapse, unless another program has written to its %s table",
-			stored, known, goose.DefaultTablename)
-	}
 	if stored == 0 {
 		log = slog.New(slog.DiscardHandler) // A new database has nothing to wait for.
 	}
@@ -73,6 +62,26 @@ func (db *DB) migrate(ctx context.Context, log *slog.Logger) error {
 		}
 	}
 	return nil
+}
+
+// schemaVersions only reads. It fails for a database that is another program's, or a later release's.
+func (db *DB) schemaVersions(session *gorm.DB) (stored, known int64, err error) {
+	_, folder := db.schema()
+	files, err := fs.ReadDir(migrations.Files, folder)
+	if known = int64(len(files)); err == nil && session.Migrator().HasTable(goose.DefaultTablename) {
+		err = session.Table(goose.DefaultTablename).Select("COALESCE(MAX(version_id), 0)").Row().Scan(&stored)
+	}
+	switch isOurs := session.Migrator().HasTable("deployment"); {
+	case err != nil:
+	case !isOurs && session.Migrator().HasTable("orders"):
+		err = errors.New("it holds another program's orders table; give Lapse a database of its own")
+	case stored > 0 && (!isOurs || !session.Migrator().HasTable("control")):
+		err = fmt.Errorf("its %s table records another program's migrations; give Lapse a database of its own", goose.DefaultTablename)
+	case stored > known:
+		err = fmt.Errorf("its schema (version %d) is newer than this release knows (version %d); upgrade Lapse, unless another program has written to its %s table",
+			stored, known, goose.DefaultTablename)
+	}
+	return stored, known, err
 }
 
 // migrateTo runs one migration, and says so for as long as it takes.

@@ -87,10 +87,12 @@ func (t Trade) Refunded() (sum int64) {
 type Op string
 
 const (
-	Query      Op = "query"
-	Close      Op = "close"
-	MakeRefund Op = "refund"
-	FindRefund Op = "find refund"
+	// OpenSession is a shop's call, which only Stripe's fake takes.
+	OpenSession Op = "open session"
+	Query       Op = "query"
+	Close       Op = "close"
+	MakeRefund  Op = "refund"
+	FindRefund  Op = "find refund"
 )
 
 // Call is one authentic request. Trade is its trade's reference, if the provider knows that.
@@ -276,6 +278,9 @@ func (f *Fake) serve(w http.ResponseWriter, r *http.Request) {
 	call, authentic := f.protocol.read(r, body)
 	call.At, call.Request, call.Body = arrived, r, body
 	fault := Denied
+	if authentic && call.Op == OpenSession {
+		call.Trade = f.Open(sessionPrice(body))
+	}
 	if authentic {
 		f.mu.Lock()
 		if t := f.trades[call.Trade]; t != nil {

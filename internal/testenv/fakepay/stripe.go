@@ -39,12 +39,21 @@ func (*stripe) read(r *http.Request, body []byte) (call Call, authentic bool) {
 		call = Call{Op: MakeRefund, Trade: form.Get("payment_intent")}
 	case path[2] == "refunds":
 		call = Call{Op: FindRefund, Trade: form.Get("payment_intent")}
+	case isPost && path[3] == "":
+		call = Call{Op: OpenSession}
 	case isPost:
 		call = Call{Op: Close, Trade: path[3]}
 	default:
 		call = Call{Op: Query, Trade: cmp.Or(path[3], form.Get("payment_intent"))}
 	}
 	return call, r.Header.Get("Authorization") == "Bearer "+StripeKey
+}
+
+// sessionPrice reads a request for a session with one line.
+func sessionPrice(body []byte) (amount int64, currency string) {
+	form, _ := url.ParseQuery(string(body))
+	amount, _ = strconv.ParseInt(form.Get("line_items[0][price_data][unit_amount]"), 10, 64)
+	return amount, strings.ToUpper(form.Get("line_items[0][price_data][currency]"))
 }
 
 // answer replays the first reply under an idempotency key, even a 500.
@@ -115,7 +124,7 @@ func stripeSession(t Trade, expand string) object {
 	}
 	switch t.State {
 	case Open:
-		session["status"], session["payment_intent"] = "open", nil
+		session["status"], session["payment_intent"], session["url"] = "open", nil, "https://checkout.example/"+t.Reference
 	case Closed:
 		session["status"], session["payment_intent"] = "expired", nil
 	case Paid:

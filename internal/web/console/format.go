@@ -20,22 +20,12 @@ func money(minorUnits int64, currency string) string {
 }
 
 func largeMoney(minorUnits *big.Int, currency string) string {
-	whole, fraction := majorUnits(minorUnits, currency)
+	whole, fraction := order.MajorUnits(minorUnits.String(), currency)
 	return groupDigits(whole) + fraction + "\u00a0" + currency
 }
 
 func sumOfMoney(sum report.Sum, currency string) string {
 	return largeMoney(sum.Amount.Int(), currency)
-}
-
-// majorUnits works on digits, so that no amount is ever rounded. A fraction starts with its point.
-func majorUnits(minorUnits *big.Int, currency string) (whole, fraction string) {
-	places := order.Decimals(currency)
-	digits := fmt.Sprintf("%0*d", places+1, minorUnits)
-	if places > 0 {
-		fraction = "." + digits[len(digits)-places:]
-	}
-	return digits[:len(digits)-places], fraction
 }
 
 func share(part, all report.Sum) string {

@@ -85,6 +85,7 @@ type schema struct {
 	Description    string
 	Type, Const    json.RawMessage
 	Enum, Examples []json.RawMessage
+	Known          []json.RawMessage `json:"x-extensible-enum"`
 	Required       []string
 	Properties     ordered[schema]
 	Items          *schema
@@ -102,8 +103,8 @@ func (s schema) Target() string {
 // Kind is the values that the schema allows, or else its types.
 func (s schema) Kind() string {
 	kind := cmp.Or(string(s.Const), string(s.Type))
-	if len(s.Enum) > 0 {
-		kind = fmt.Sprintf("%s", s.Enum)
+	if values := slices.Concat(s.Enum, s.Known); len(values) > 0 {
+		kind = fmt.Sprintf("%s", values)
 	}
 	return strings.Join(strings.FieldsFunc(kind, func(r rune) bool { return strings.ContainsRune(`[]", `, r) }), " | ")
 }

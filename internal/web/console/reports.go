@@ -171,7 +171,7 @@ func downloadReport(v *visit) error {
 	for _, day := range r.DaysByPolicy {
 		row := []string{day.Date, day.Currency, orderfile.EscapeID(string(day.Policy))}
 		for _, sum := range day.All() {
-			whole, fraction := majorUnits(sum.Amount.Int(), day.Currency)
+			whole, fraction := order.MajorUnits(sum.Amount.Int().String(), day.Currency)
 			row = append(row, strconv.FormatInt(sum.Orders, 10), whole+fraction)
 		}
 		rows = append(rows, row)

@@ -322,6 +322,7 @@ components:
       description: Act only if this is still the order's `version`; otherwise 409 `version_conflict`.
     Metadata:
       type: object
+      additionalProperties: true
       description: Any JSON object of the shop's own, up to 8 KiB when compacted. Numbers are kept exact.
     PolicyName:
       $ref: "#/components/schemas/IdInput"
@@ -368,7 +369,7 @@ components:
         metadata: {$ref: "#/components/schemas/Metadata"}
         policy: {$ref: "#/components/schemas/PolicyName"}
         remind_before: {$ref: "#/components/schemas/RemindBefore"}
-        payment_check: {type: boolean, default: true, description: False opts this order out of the payment check.}
+        payment_check: {type: boolean, description: False opts this order out of the payment check. True if absent.}
         part_payments: {type: boolean, description: "True lets up to 100 parts, and then the balance, add up to `amount`."}
         trades:
           type: array
@@ -393,7 +394,7 @@ components:
         properties:
           sku: {$ref: "#/components/schemas/IdInput"}
           name: {type: string, maxLength: 1000, description: "Up to 1,000 bytes."}
-          quantity: {type: integer, format: int64, minimum: 1, maximum: 9007199254740991, default: 1}
+          quantity: {type: integer, format: int64, minimum: 1, maximum: 9007199254740991, description: 1 if absent.}
           unit_amount: {$ref: "#/components/schemas/AmountInput"}
     NewTrade:
       type: object
@@ -507,11 +508,9 @@ components:
     Order:
       allOf:
         - $ref: "#/components/schemas/OrderFields"
-      unevaluatedProperties: false
     OrderWithToken:
       allOf:
         - $ref: "#/components/schemas/OrderFields"
-      unevaluatedProperties: false
       properties:
         checkout_token:
           type: string
@@ -537,17 +536,16 @@ components:
         confirmed_at: {$ref: "#/components/schemas/TimeOrNull", description: "If set, the order never times out, whatever `closes_at` says."}
         paid_at: {$ref: "#/components/schemas/TimeOrNull"}
         closed_at: {$ref: "#/components/schemas/TimeOrNull"}
-        close_reason: {type: [string, "null"], enum: [timeout, cancelled, null]}
+        close_reason: {type: [string, "null"], x-extensible-enum: [timeout, cancelled, null]}
         held:
           type: [object, "null"]
           description: Set while the payment check or a trade keeps the order open past `closes_at`.
-          additionalProperties: false
           required: [since, reason, next_check_at]
           properties:
             since: {$ref: "#/components/schemas/Time"}
             reason:
               type: string
-              enum: [wait, no_clear_answer, payment_flagged, part_paid, trade_open, provider_unclear]
+              x-extensible-enum: [wait, no_clear_answer, payment_flagged, part_paid, trade_open, provider_unclear]
               description: The shop asked for time, gave no clear answer, or reported a payment that does not fit the order or is only a part. Or a trade can still be paid, or its provider gave no clear answer.
             next_check_at: {$ref: "#/components/schemas/Time"}
         version: {type: integer, format: int64, minimum: 1, description: Grows with every change.}
@@ -573,7 +571,6 @@ components:
           version: 1
     Item:
       type: object
-      additionalProperties: false
       required: [sku, quantity]
       properties:
         sku: {$ref: "#/components/schemas/Id"}
@@ -582,7 +579,6 @@ components:
         unit_amount: {$ref: "#/components/schemas/Amount"}
     Payment:
       type: object
-      additionalProperties: false
       required: [order_id, payment_id, provider, amount, currency, paid_at, received_at, outcome, resolution, flagged, trade, refund]
       properties:
         order_id: {$ref: "#/components/schemas/Id"}
@@ -592,18 +588,17 @@ components:
         currency: {$ref: "#/components/schemas/Currency"}
         paid_at: {$ref: "#/components/schemas/Time"}
         received_at: {$ref: "#/components/schemas/Time"}
-        outcome: {type: string, enum: [accepted, partial, late, duplicate, mismatch, refunded], description: "What it did on arrival. This never changes. `refunded` is money that its provider had already returned, in whole or in part."}
-        resolution: {type: [string, "null"], enum: [refunded, accepted, dismissed, null]}
+        outcome: {type: string, x-extensible-enum: [accepted, partial, late, duplicate, mismatch, refunded], description: "What it did on arrival. This never changes. `refunded` is money that its provider had already returned, in whole or in part."}
+        resolution: {type: [string, "null"], x-extensible-enum: [refunded, accepted, dismissed, null]}
         flagged: {type: boolean, description: "True while it waits for a resolution. A part is flagged only while its order is closed."}
         trade: {type: [string, "null"], description: "The reference of the trade that it came through."}
         refund:
           type: [object, "null"]
           description: The latest attempt to return it.
-          additionalProperties: false
           required: [id, status, reason, requested_at, finished_at]
           properties:
             id: {type: [string, "null"], description: "How the provider knows it: `metadata.lapse_refund`, `out_refund_no` or `out_request_no`. Null for a refund that somebody made at the provider, in whole or in part."}
-            status: {type: string, enum: [pending, succeeded, failed]}
+            status: {type: string, x-extensible-enum: [pending, succeeded, failed]}
             reason: {type: [string, "null"], description: Why it failed.}
             requested_at: {$ref: "#/components/schemas/Time"}
             finished_at: {$ref: "#/components/schemas/TimeOrNull", description: "Null while the money may still leave, which can be so for a failed refund too."}
@@ -622,13 +617,12 @@ components:
           refund: null
     Trade:
       type: object
-      additionalProperties: false
       required: [order_id, provider, reference, status, expires_at, created_at, payment_id, last_answer, last_answer_at]
       properties:
         order_id: {$ref: "#/components/schemas/Id"}
         provider: {type: string}
         reference: {$ref: "#/components/schemas/Id"}
-        status: {type: string, enum: [open, paid, closed]}
+        status: {type: string, x-extensible-enum: [open, paid, closed]}
         expires_at: {$ref: "#/components/schemas/TimeOrNull"}
         created_at: {$ref: "#/components/schemas/Time"}
         payment_id: {type: [string, "null"]}
@@ -636,78 +630,146 @@ components:
         last_answer_at: {$ref: "#/components/schemas/TimeOrNull"}
     TradePage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Trade"}}
         next: {$ref: "#/components/schemas/NextCursor"}
     EventType:
       type: string
-      enum: [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved, trade.closed, refund.requested, refund.failed]
+      x-extensible-enum: &eventTypes [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved, trade.closed, refund.requested, refund.failed]
     Event:
       type: object
-      additionalProperties: false
+      description: Its `type` says which parts of `data` are sure to be there.
       required: [id, type, timestamp, actor, actor_name, data]
       properties:
         id: {type: string, pattern: "^evt_"}
         type: {$ref: "#/components/schemas/EventType"}
         timestamp: {$ref: "#/components/schemas/Time"}
-        actor: {type: string, enum: [api, admin, buyer, checker, import, provider]}
+        actor: {type: string, x-extensible-enum: [api, admin, buyer, checker, import, provider]}
         actor_name: {$ref: "#/components/schemas/ActorName"}
         data:
           type: object
-          additionalProperties: false
           required: [order]
           properties:
             order: {$ref: "#/components/schemas/Order", description: The order as it was just after the change.}
             previous_status: {$ref: "#/components/schemas/Status"}
             note: {$ref: "#/components/schemas/Note"}
             payment: {$ref: "#/components/schemas/Payment"}
-            check: {type: string, enum: [unpaid, paid, wait, unclear], description: "The verdict of the payment check that led to this. It is `paid` too if Lapse found the payment by asking its provider."}
-            trade:
-              type: object
-              additionalProperties: false
-              required: [provider, reference]
-              properties:
-                provider: {type: string}
-                reference: {$ref: "#/components/schemas/Id"}
-            reminder:
-              type: object
-              additionalProperties: false
-              required: [before]
-              properties:
-                before: {$ref: "#/components/schemas/Duration", description: "As it was spelt in `remind_before`."}
-            timer:
-              type: object
-              additionalProperties: false
-              required: [name, payload]
-              properties:
-                name: {$ref: "#/components/schemas/Id"}
-                payload: {$ref: "#/components/schemas/Payload"}
+            check: {type: string, x-extensible-enum: [unpaid, paid, wait, unclear], description: "The verdict of the payment check that led to this. It is `paid` too if Lapse found the payment by asking its provider."}
+            trade: {$ref: "#/components/schemas/TradeKey"}
+            reminder: {$ref: "#/components/schemas/Reminder"}
+            timer: {$ref: "#/components/schemas/FiredTimer"}
+      oneOf:
+        - $ref: "#/components/schemas/OrderEvent"
+        - $ref: "#/components/schemas/ReminderEvent"
+        - $ref: "#/components/schemas/TimerEvent"
+        - $ref: "#/components/schemas/PaymentEvent"
+        - $ref: "#/components/schemas/TradeEvent"
+        - $ref: "#/components/schemas/UnknownEvent"
+      discriminator:
+        propertyName: type
+        mapping:
+          order.created: "#/components/schemas/OrderEvent"
+          order.updated: "#/components/schemas/OrderEvent"
+          order.paid: "#/components/schemas/OrderEvent"
+          order.closed: "#/components/schemas/OrderEvent"
+          order.deadline_changed: "#/components/schemas/OrderEvent"
+          order.reopened: "#/components/schemas/OrderEvent"
+          order.confirmed: "#/components/schemas/OrderEvent"
+          order.held: "#/components/schemas/OrderEvent"
+          order.reminder: "#/components/schemas/ReminderEvent"
+          order.timer: "#/components/schemas/TimerEvent"
+          payment.received: "#/components/schemas/PaymentEvent"
+          payment.flagged: "#/components/schemas/PaymentEvent"
+          payment.resolved: "#/components/schemas/PaymentEvent"
+          refund.requested: "#/components/schemas/PaymentEvent"
+          refund.failed: "#/components/schemas/PaymentEvent"
+          trade.closed: "#/components/schemas/TradeEvent"
+          unknown: "#/components/schemas/UnknownEvent"
+    OrderEvent:
+      type: object
+      required: [type]
+      properties:
+        type: {type: string, enum: [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held]}
+    ReminderEvent:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, enum: [order.reminder]}
+        data:
+          required: [reminder]
+          properties:
+            reminder: {$ref: "#/components/schemas/Reminder"}
+    TimerEvent:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, enum: [order.timer]}
+        data:
+          required: [timer]
+          properties:
+            timer: {$ref: "#/components/schemas/FiredTimer"}
+    PaymentEvent:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, enum: [payment.received, payment.flagged, payment.resolved, refund.requested, refund.failed]}
+        data:
+          required: [payment]
+          properties:
+            payment: {$ref: "#/components/schemas/Payment"}
+    TradeEvent:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, enum: [trade.closed]}
+        data:
+          required: [trade]
+          properties:
+            trade: {$ref: "#/components/schemas/TradeKey"}
+    UnknownEvent:
+      type: object
+      description: An event of a type that a later release has added. Follow its order, or ignore it.
+      required: [type]
+      properties:
+        type: {type: string, not: {enum: *eventTypes}}
+    TradeKey:
+      type: object
+      required: [provider, reference]
+      properties:
+        provider: {type: string}
+        reference: {$ref: "#/components/schemas/Id"}
+    Reminder:
+      type: object
+      required: [before]
+      properties:
+        before: {$ref: "#/components/schemas/Duration", description: "As it was spelt in `remind_before`."}
+    FiredTimer:
+      type: object
+      required: [name, payload]
+      properties:
+        name: {$ref: "#/components/schemas/Id"}
+        payload: {$ref: "#/components/schemas/Payload"}
     OrderPage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Order"}}
         next: {$ref: "#/components/schemas/NextCursor"}
     PaymentPage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Payment"}}
         next: {$ref: "#/components/schemas/NextCursor"}
     EventPage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Event"}}
         next: {$ref: "#/components/schemas/NextCursor"}
     FeedPage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Event"}}
@@ -729,19 +791,17 @@ components:
         - {after: 7d, only_if: paid, payload: {action: confirm_receipt}}
     Timer:
       type: object
-      additionalProperties: false
       required: [order_id, name, status, at, only_if, payload, finished_at]
       properties:
         order_id: {$ref: "#/components/schemas/Id"}
         name: {$ref: "#/components/schemas/Id"}
-        status: {type: string, enum: [scheduled, fired, skipped]}
+        status: {type: string, x-extensible-enum: [scheduled, fired, skipped]}
         at: {$ref: "#/components/schemas/Time"}
         only_if: {type: [string, "null"], enum: [pending, paid, closed, null]}
         payload: {$ref: "#/components/schemas/Payload"}
         finished_at: {$ref: "#/components/schemas/TimeOrNull", description: When it fired or was skipped.}
     TimerPage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/Timer"}}
@@ -749,12 +809,11 @@ components:
     Checkout:
       type: object
       description: All that a buyer may see of an order.
-      additionalProperties: false
       required: [id, status, close_reason, payable, amount, amount_paid, currency, expires_at, confirmed_at, server_time, remaining_ms]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         status: {$ref: "#/components/schemas/Status"}
-        close_reason: {type: [string, "null"], enum: [timeout, cancelled, null]}
+        close_reason: {type: [string, "null"], x-extensible-enum: [timeout, cancelled, null]}
         payable: {type: boolean, description: "Pending, and either before `expires_at` or confirmed."}
         amount: {$ref: "#/components/schemas/Amount"}
         amount_paid: {$ref: "#/components/schemas/Count"}
@@ -770,11 +829,10 @@ components:
         order: {$ref: "#/components/schemas/Checkout"}
     DeliveryStatus:
       type: string
-      enum: [pending, delivered, failed, skipped]
+      x-extensible-enum: [pending, delivered, failed, skipped]
       description: "`failed` is out of retries. `skipped` is a reminder that was out of date before it could be sent."
     Delivery:
       type: object
-      additionalProperties: false
       required: [event_id, endpoint, event_type, order_id, status, created_at, next_attempt_at, attempts]
       properties:
         event_id: {type: string, pattern: "^evt_"}
@@ -789,7 +847,6 @@ components:
           description: The latest ones, oldest first.
           items:
             type: object
-            additionalProperties: false
             required: [at, status, error, duration_ms]
             properties:
               at: {$ref: "#/components/schemas/Time"}
@@ -798,7 +855,6 @@ components:
               duration_ms: {$ref: "#/components/schemas/Count"}
     DeliveryPage:
       type: object
-      additionalProperties: false
       required: [data, next]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
@@ -812,7 +868,6 @@ components:
         - {endpoint: default}
     EndpointTest:
       type: object
-      additionalProperties: false
       required: [endpoint, delivered, at, status, error, duration_ms, body]
       properties:
         endpoint: {$ref: "#/components/schemas/EndpointName"}
@@ -824,49 +879,43 @@ components:
         body: {type: string, description: "The first 200 bytes of the receiver's answer, on one line."}
     TestEvent:
       type: object
-      additionalProperties: false
       required: [id, type, timestamp, actor, actor_name, data]
       properties:
         id: {type: string, pattern: "^test_"}
         type: {type: string, enum: [test]}
         timestamp: {$ref: "#/components/schemas/Time"}
-        actor: {type: string, enum: [admin]}
+        actor: {type: string, x-extensible-enum: [admin]}
         actor_name: {$ref: "#/components/schemas/ActorName"}
-        data: {type: object, maxProperties: 0}
+        data: {type: object, properties: {}}
     Replayed:
       type: object
-      additionalProperties: false
       required: [replayed]
       properties:
         replayed: {$ref: "#/components/schemas/Count"}
     PaymentCheck:
       type: object
-      additionalProperties: false
       required: [type, timestamp, data]
       properties:
         type: {type: string, enum: [order.closing]}
         timestamp: {$ref: "#/components/schemas/Time"}
         data:
           type: object
-          additionalProperties: false
           required: [order, trigger]
           properties:
             order: {$ref: "#/components/schemas/Order"}
-            trigger: {type: string, enum: [timeout, buyer_cancel]}
+            trigger: {type: string, x-extensible-enum: [timeout, buyer_cancel]}
     BatchPaymentCheck:
       type: object
-      additionalProperties: false
       required: [type, timestamp, data]
       properties:
         type: {type: string, enum: [orders.closing]}
         timestamp: {$ref: "#/components/schemas/Time"}
         data:
           type: object
-          additionalProperties: false
           required: [orders, trigger]
           properties:
             orders: {type: array, minItems: 1, maxItems: 500, items: {$ref: "#/components/schemas/Order"}}
-            trigger: {type: string, enum: [timeout, buyer_cancel]}
+            trigger: {type: string, x-extensible-enum: [timeout, buyer_cancel]}
     BatchCheckAnswer:
       type: object
       required: [results]
@@ -913,14 +962,12 @@ components:
         - {status: wait, retry_after: 30s}
     OrderSum:
       type: object
-      additionalProperties: false
       required: [orders, amount]
       properties:
         orders: {type: integer, minimum: 0}
         amount: {type: integer, minimum: 0, description: "The orders' amounts, in minor units. It can pass 2^53."}
     Report:
       type: object
-      additionalProperties: false
       required: [from, to, timezone, cut_by_retention, days, totals, time_to_pay, other_timeouts, assumption]
       properties:
         from: {type: string, format: date}
@@ -934,7 +981,6 @@ components:
         assumption: {type: string, description: "What `other_timeouts` rests on, for people."}
     ReportDay:
       type: object
-      additionalProperties: false
       required: [date, currency, created, paid, timed_out, cancelled, pending]
       properties:
         date: {type: string, format: date}
@@ -946,7 +992,6 @@ components:
         pending: {$ref: "#/components/schemas/OrderSum"}
     ReportTotal:
       type: object
-      additionalProperties: false
       required: [currency, policy, created, paid, timed_out, cancelled, pending, found_paid, paid_after_reminder]
       properties:
         currency: {$ref: "#/components/schemas/Currency"}
@@ -960,7 +1005,6 @@ components:
         paid_after_reminder: {$ref: "#/components/schemas/OrderSum"}
     TimeToPay:
       type: object
-      additionalProperties: false
       required: [currency, within_ms, paid, late]
       properties:
         currency: {$ref: "#/components/schemas/Currency"}
@@ -970,7 +1014,6 @@ components:
     OtherTimeout:
       type: object
       description: What would have been different if every order had had this timeout, and no grace.
-      additionalProperties: false
       required: [currency, timeout_ms, lost, kept, stock_hours_freed]
       properties:
         currency: {$ref: "#/components/schemas/Currency"}
@@ -980,7 +1023,6 @@ components:
         stock_hours_freed: {type: number, description: "An hour for each order that would have kept its stock an hour less. Negative for more."}
     ServiceStatus:
       type: object
-      additionalProperties: false
       required: [pending, confirmed, overdue, held, flagged_payments, oldest_overdue_ms, backlog_remaining_ms, catch_up_until, payment_check, webhooks, paused, queue, closed_by, deliveries, endpoints, providers, last_checker_run, last_sweep_run, server_time]
       properties:
         pending: {$ref: "#/components/schemas/Count"}
@@ -1002,7 +1044,6 @@ components:
         paused: {type: boolean}
         queue:
           type: object
-          additionalProperties: false
           required: [backend, reachable, size]
           properties:
             backend: {type: string, examples: [redis, embedded]}
@@ -1011,7 +1052,6 @@ components:
         closed_by:
           type: object
           description: Orders that this instance has timed out since it started. A growing `sweep` means that the queue is missing work.
-          additionalProperties: false
           required: [queue, sweep]
           properties:
             queue: {$ref: "#/components/schemas/Count"}
@@ -1019,7 +1059,6 @@ components:
         deliveries:
           type: object
           description: Webhooks, for all instances and endpoints.
-          additionalProperties: false
           required: [backlog, oldest_backlog_ms, failed]
           properties:
             backlog: {$ref: "#/components/schemas/Count", description: Not yet delivered or given up on.}
@@ -1030,7 +1069,6 @@ components:
           description: The same for each endpoint.
           items:
             type: object
-            additionalProperties: false
             required: [name, configured, backlog, oldest_backlog_ms, failed]
             properties:
               name: {$ref: "#/components/schemas/EndpointName"}
@@ -1043,13 +1081,12 @@ components:
           description: The payment providers. All but `backlog` is this instance's, since it started.
           items:
             type: object
-            additionalProperties: false
             required: [name, type, backlog, state, last_success_at, last_error, last_error_at, calls, notices]
             properties:
               name: {type: string}
               type: {type: [string, "null"]}
               backlog: {$ref: "#/components/schemas/Count", description: "Trades whose call is due."}
-              state: {type: string, enum: [untried, ok, failing, rate_limited, wrong_credentials, not_configured], description: How the last call went.}
+              state: {type: string, x-extensible-enum: [untried, ok, failing, rate_limited, wrong_credentials, not_configured], description: How the last call went.}
               last_success_at: {$ref: "#/components/schemas/TimeOrNull"}
               last_error: {type: [string, "null"]}
               last_error_at: {$ref: "#/components/schemas/TimeOrNull"}
@@ -1060,19 +1097,16 @@ components:
         server_time: {$ref: "#/components/schemas/Time"}
     PauseState:
       type: object
-      additionalProperties: false
       required: [paused]
       properties:
         paused: {type: boolean}
     Extended:
       type: object
-      additionalProperties: false
       required: [extended]
       properties:
         extended: {$ref: "#/components/schemas/Count"}
     ImportReport:
       type: object
-      additionalProperties: false
       required: [dry_run, complete, created, unchanged, failed, due_now, default_timeout, ignored_columns, warnings, doubts, errors]
       properties:
         dry_run: {type: boolean}
@@ -1087,13 +1121,12 @@ components:
         doubts:
           type: array
           description: Reasons to distrust even the rows that passed. Look for them in a dry run.
-          items: {type: string, enum: [major_amounts, contradicted_rows, rounded_ids, missing_status, repeated_ids, unread_columns]}
+          items: {type: string, x-extensible-enum: [major_amounts, contradicted_rows, rounded_ids, missing_status, repeated_ids, unread_columns]}
         errors:
           type: array
           maxItems: 1000
           items:
             type: object
-            additionalProperties: false
             required: [line, message]
             properties:
               line: {type: integer, minimum: 1, description: "The line of the file on which the row starts."}
@@ -1109,19 +1142,29 @@ components:
         - {customer_id: u42}
     Erased:
       type: object
-      additionalProperties: false
       required: [erased]
       properties:
         erased: {$ref: "#/components/schemas/Count"}
-    Health:
+    Advance:
       type: object
       additionalProperties: false
+      required: [by]
+      properties:
+        by: {$ref: "#/components/schemas/Duration"}
+      examples:
+        - {by: 30m}
+    Advanced:
+      type: object
+      required: [server_time]
+      properties:
+        server_time: {$ref: "#/components/schemas/Time"}
+    Health:
+      type: object
       required: [status]
       properties:
         status: {type: string, enum: [ok]}
     Index:
       type: object
-      additionalProperties: false
       required: [name, openapi]
       properties:
         name: {type: string}
@@ -1129,7 +1172,6 @@ components:
     Problem:
       type: object
       description: An RFC 9457 problem. Programs should act on `code`; `detail` is for people and may change.
-      additionalProperties: false
       required: [type, title, status, code, detail]
       properties:
         type: {type: string}
@@ -1137,7 +1179,7 @@ components:
         status: {type: integer, minimum: 400, maximum: 599}
         code:
           type: string
-          enum:
+          x-extensible-enum:
             - malformed_json
             - unreadable_body
             - unauthorized
@@ -1183,7 +1225,6 @@ components:
           maxItems: 20
           items:
             type: object
-            additionalProperties: false
             required: [field, message]
             properties:
               field: {type: string, examples: ["items[2].sku"]}

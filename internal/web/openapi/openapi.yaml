@@ -17,7 +17,7 @@ info:
     **Lists** return `data` and `next`. Pass `next` as `after` to continue.
 
     **Growth.** `status` has three values for good. Fields, event types, error codes, actors
-    and reasons may be added.
+    and reasons may be added. So reply schemas are open, and `x-extensible-enum` lists the values known today.
 
     Every reply has an `X-Request-Id`, which also marks the server's log line for a fault. Send
     your own (up to 128 visible ASCII characters) to have it used. Every GET also answers HEAD.

@@ -678,6 +678,20 @@ paths:
         "500": {$ref: "#/components/responses/Fault"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
+  /v1/checkout/countdown.js:
+    get:
+      operationId: getCountdownScript
+      tags: [Checkout]
+      summary: The script of the lapse-countdown element
+      security: []
+      responses:
+        "200":
+          description: It has no dependencies, and may be cached for five minutes.
+          content:
+            text/javascript:
+              schema: {type: string}
+        "403": {$ref: "#/components/responses/Forbidden"}
+
   /v1/checkout/{token}:
     parameters:
       - $ref: "#/components/parameters/CheckoutToken"
@@ -1243,6 +1257,38 @@ paths:
         "500": {$ref: "#/components/responses/Fault"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
+  /v1/admin/test/advance:
+    post:
+      operationId: advanceClock
+      tags: [Admin]
+      summary: Move the clock of a server in test mode
+      description: |
+        The clock stops at each time at which something falls due, until that has happened: closes, checks,
+        reminders, timers, calls to providers, and their webhooks. Unlike other calls, a repeat does it again.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Advance"}
+      responses:
+        "200":
+          description: All that fell due has happened.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Advanced"}
+        "404":
+          description: "`route_not_found`: the server was not started with `--test-mode`."
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
   /:
     get:
       operationId: getIndex
@@ -1302,6 +1348,11 @@ paths:
           content:
             text/plain:
               schema: {type: string}
+        "404":
+          description: They are served at `LAPSE_METRICS_LISTEN` instead.
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
         "403": {$ref: "#/components/responses/Forbidden"}
 
   /openapi.json:

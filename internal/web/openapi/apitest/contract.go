@@ -48,6 +48,7 @@ func loadContract(document []byte) (*contract, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parse the OpenAPI document: %w", err)
 	}
+	tighten(tree)
 	c := &contract{compiler: jsonschema.NewCompiler(), schemas: map[string]*jsonschema.Schema{}}
 	c.compiler.DefaultDraft(jsonschema.Draft2020)
 	c.compiler.AssertFormat()

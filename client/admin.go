@@ -1,0 +1,72 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// StatusPath is where [Client.Status] reads.
+const StatusPath = "/v1/admin/status"
+
+// ServiceStatus says whether closing is healthy.
+type ServiceStatus struct {
+	Pending         int64 `json:"pending"`
+	Confirmed       int64 `json:"confirmed"`
+	Overdue         int64 `json:"overdue"`
+	Held            int64 `json:"held"`
+	FlaggedPayments int64 `json:"flagged_payments"`
+	OldestOverdueMS int64 `json:"oldest_overdue_ms"`
+	// BacklogRemainingMS is nil if the overdue orders are not moving.
+	BacklogRemainingMS *int64    `json:"backlog_remaining_ms"`
+	CatchUpUntil       time.Time `json:"catch_up_until"`
+	PaymentCheck       bool      `json:"payment_check"`
+	Webhooks           bool      `json:"webhooks"`
+	Paused             bool      `json:"paused"`
+	Queue              struct {
+		Backend   string `json:"backend"`
+		Reachable bool   `json:"reachable"`
+	} `json:"queue"`
+	Endpoints  []EndpointStatus `json:"endpoints"`
+	Providers  []ProviderStatus `json:"providers"`
+	ServerTime time.Time        `json:"server_time"`
+}
+
+// EndpointStatus is the backlog of one receiver of webhooks.
+type EndpointStatus struct {
+	Name            string `json:"name"`
+	Configured      bool   `json:"configured"`
+	Backlog         int64  `json:"backlog"`
+	OldestBacklogMS int64  `json:"oldest_backlog_ms"`
+	Failed          int64  `json:"failed"`
+}
+
+// ProviderStatus is how calls to one payment provider are going.
+type ProviderStatus struct {
+	Name      string `json:"name"`
+	State     string `json:"state"`
+	Backlog   int64  `json:"backlog"`
+	LastError string `json:"last_error"`
+}
+
+// Status needs an admin or a viewer key.
+func (c Client) Status(ctx context.Context) (ServiceStatus, error) {
+	return Get[ServiceStatus](ctx, c, StatusPath)
+}
+
+// Ready asks once whether the server can take orders.
+func (c Client) Ready(ctx context.Context) error {
+	c.Attempts = 1
+	_, err := Get[struct{}](ctx, c, "/readyz")
+	return err
+}
+
+// Advance moves the clock of a server in test mode, and returns its new time once all that fell due has happened.
+func (c Client) Advance(ctx context.Context, by time.Duration) (time.Time, error) {
+	type body struct {
+		By Duration `json:"by"`
+	}
+	c.Attempts = 1 // A repeat would move the clock again.
+	reply, err := Call[ServiceStatus](ctx, c, http.MethodPost, "/v1/admin/test/advance", body{Duration(by)})
+	return reply.ServerTime, err
+}

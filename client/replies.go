@@ -1,0 +1,119 @@
+package client
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Status is where an order stands. There will always be just these three.
+type Status string
+
+const (
+	Pending Status = "pending"
+	Paid    Status = "paid"
+	Closed  Status = "closed"
+)
+
+// Order is an order as it was at one Version.
+type Order struct {
+	ID           string          `json:"id"`
+	Status       Status          `json:"status"`
+	Amount       int64           `json:"amount"`
+	AmountPaid   int64           `json:"amount_paid"`
+	Currency     string          `json:"currency"`
+	CustomerID   string          `json:"customer_id"`
+	Items        []Item          `json:"items"`
+	Metadata     json.RawMessage `json:"metadata"`
+	Policy       string          `json:"policy"`
+	PartPayments bool            `json:"part_payments"`
+	CreatedAt    time.Time       `json:"created_at"`
+	ExpiresAt    time.Time       `json:"expires_at"`
+	ClosesAt     time.Time       `json:"closes_at"`
+	ConfirmedAt  time.Time       `json:"confirmed_at"`
+	PaidAt       time.Time       `json:"paid_at"`
+	ClosedAt     time.Time       `json:"closed_at"`
+	CloseReason  string          `json:"close_reason"`
+	Held         *Hold           `json:"held"`
+	Version      int64           `json:"version"`
+	// CheckoutToken comes only from [Client.CreateOrder] and [Client.Order].
+	CheckoutToken string `json:"checkout_token"`
+}
+
+// Item is one line of an order. A Quantity of zero is sent as 1.
+type Item struct {
+	SKU        string `json:"sku"`
+	Name       string `json:"name,omitempty"`
+	Quantity   int64  `json:"quantity,omitempty"`
+	UnitAmount *int64 `json:"unit_amount,omitempty"`
+}
+
+// Hold says why an order is still pending after its ClosesAt.
+type Hold struct {
+	Since       time.Time `json:"since"`
+	Reason      string    `json:"reason"`
+	NextCheckAt time.Time `json:"next_check_at"`
+}
+
+// Payment is money that was reported for an order, whether or not it counts.
+type Payment struct {
+	OrderID    string     `json:"order_id"`
+	PaymentID  string     `json:"payment_id"`
+	Provider   string     `json:"provider"`
+	Amount     int64      `json:"amount"`
+	Currency   string     `json:"currency"`
+	PaidAt     time.Time  `json:"paid_at"`
+	ReceivedAt time.Time  `json:"received_at"`
+	Outcome    string     `json:"outcome"`
+	Resolution Resolution `json:"resolution"`
+	Flagged    bool       `json:"flagged"`
+	Trade      string     `json:"trade"`
+	Refund     *Refund    `json:"refund"`
+}
+
+// Refund is the latest attempt to return a payment.
+type Refund struct {
+	ID          string    `json:"id"`
+	Status      string    `json:"status"`
+	Reason      string    `json:"reason"`
+	RequestedAt time.Time `json:"requested_at"`
+	FinishedAt  time.Time `json:"finished_at"`
+}
+
+// Trade is one way to pay an order that is open at a provider.
+type Trade struct {
+	OrderID      string    `json:"order_id"`
+	Provider     string    `json:"provider"`
+	Reference    string    `json:"reference"`
+	Status       string    `json:"status"`
+	ExpiresAt    time.Time `json:"expires_at"`
+	CreatedAt    time.Time `json:"created_at"`
+	PaymentID    string    `json:"payment_id"`
+	LastAnswer   string    `json:"last_answer"`
+	LastAnswerAt time.Time `json:"last_answer_at"`
+}
+
+// Timer is a named follow-up on an order.
+type Timer struct {
+	OrderID    string          `json:"order_id"`
+	Name       string          `json:"name"`
+	Status     string          `json:"status"`
+	At         time.Time       `json:"at"`
+	OnlyIf     Status          `json:"only_if"`
+	Payload    json.RawMessage `json:"payload"`
+	FinishedAt time.Time       `json:"finished_at"`
+}
+
+// Checkout is all that a buyer may see of an order.
+type Checkout struct {
+	ID          string    `json:"id"`
+	Status      Status    `json:"status"`
+	CloseReason string    `json:"close_reason"`
+	Payable     bool      `json:"payable"`
+	Amount      int64     `json:"amount"`
+	AmountPaid  int64     `json:"amount_paid"`
+	Currency    string    `json:"currency"`
+	ExpiresAt   time.Time `json:"expires_at"`
+	ConfirmedAt time.Time `json:"confirmed_at"`
+	ServerTime  time.Time `json:"server_time"`
+	RemainingMS int64     `json:"remaining_ms"`
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
@@ -47,6 +48,22 @@ func TestReleaseArchiveRunsOnItsOwn(t *testing.T) {
 	binary := filepath.Join(home, "lapse")
 	expectMentions(t, runIn(binary, "version"), "lapse 1.2.3-rc.4 ")
 
+	t.Run("its pages work inside it", func(t *testing.T) {
+		expectLinksToWork(t, home)
+		readme := string(contentOf(t, home, "README.md"))
+		if needsGo := regexp.MustCompile(`(?m)^.*\bgo (run|test|build) .*$`).FindString(readme); needsGo != "" {
+			t.Errorf("the README says %q", needsGo)
+		}
+		first := regexp.MustCompile("```sh\n([^#]+)").FindStringSubmatch(readme)[1]
+		demo := testenv.StartProgram(t, "Lapse is listening", func(port int) *exec.Cmd {
+			cmd := exec.Command("sh", "-c", "exec "+first)
+			cmd.Dir, cmd.Env = home, []string{fmt.Sprint("LAPSE_LISTEN=127.0.0.1:", port), "TMPDIR=" + dir}
+			return cmd
+		})
+		expectMentions(t, fetchPage(t, demo.URL+"/demo/"), "Order a tin")
+		runIn("go", "build", "-C", home, "-o", os.DevNull, "./examples/receiver")
+	})
+
 	t.Run("the unit is valid", func(t *testing.T) {
 		analyze := testenv.Require(t, "systemd-analyze", "systemd")
 		unit := strings.ReplaceAll(string(contentOf(t, home, "deploy/systemd/lapse.service")), "=/opt/lapse/", "="+home+"/")
@@ -80,6 +97,28 @@ func TestReleaseArchiveRunsOnItsOwn(t *testing.T) {
 		address, err := page.Parse(asset[1])
 		if err != nil || fetchPage(t, address.String()) == "" {
 			t.Errorf("the console's %s is not served: %v", asset[1], err)
+		}
+	}
+}
+
+func TestTheManualHasNoDeadLink(t *testing.T) { expectLinksToWork(t, harness.Root(t)) }
+
+func expectLinksToWork(t *testing.T, root string) {
+	t.Helper()
+	anchorOf := strings.NewReplacer(" ", "-", "`", "", ".", "", ",", "", "'", "", ":", "", "?", "", "/", "")
+	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/*.md", "sdk/*/*.md"} {
+		pages, _ := filepath.Glob(filepath.Join(root, pattern))
+		if len(pages) == 0 {
+			t.Errorf("no page is like %s", pattern)
+		}
+		for _, page := range pages {
+			for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(string(contentOf(t, page)), -1) {
+				target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+				_, err := os.Stat(target)
+				if err != nil || link[2] != "" && !strings.Contains(anchorOf.Replace(strings.ToLower(string(contentOf(t, target)))), "#-"+link[2]+"\n") {
+					t.Errorf("%s links to %s", page, link[0][1:])
+				}
+			}
 		}
 	}
 }

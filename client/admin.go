@@ -67,6 +67,6 @@ func (c Client) Advance(ctx context.Context, by time.Duration) (time.Time, error
 		By Duration `json:"by"`
 	}
 	c.Attempts = 1 // A repeat would move the clock again.
-	reply, err := Call[ServiceStatus](ctx, c, http.MethodPost, "/v1/admin/test/advance", body{Duration(by)})
+	reply, err := post[ServiceStatus](ctx, c, request{method: http.MethodPost, path: "/v1/admin/test/advance", isLong: true}, body{Duration(by)})
 	return reply.ServerTime, err
 }

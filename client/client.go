@@ -18,6 +18,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 )
 
 const (
@@ -60,6 +61,8 @@ type request struct {
 	query        url.Values
 	header       http.Header
 	body         []byte
+	// isLong lifts the time limit.
+	isLong bool
 }
 
 func post[Reply, Body any](ctx context.Context, c Client, r request, body Body) (reply Reply, err error) {
@@ -95,8 +98,11 @@ func do[Reply any](ctx context.Context, c Client, r request) (reply Reply, err e
 }
 
 func (c Client) attempt(ctx context.Context, r request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
+	if !r.isLong {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, attemptTimeout)
+		defer cancel()
+	}
 	reply, err := c.send(ctx, r, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
@@ -117,6 +123,9 @@ func (c Client) send(ctx context.Context, r request, body io.Reader) (*http.Resp
 	call, err := http.NewRequestWithContext(ctx, r.method, strings.TrimRight(c.URL, "/")+r.path, body)
 	if err != nil || call.URL.Host == "" || !strings.HasPrefix(call.URL.Scheme, "http") {
 		return nil, errors.New("the server's URL must be one such as http://127.0.0.1:8080")
+	}
+	if strings.ContainsFunc(c.Key, unicode.IsControl) {
+		return nil, errors.New("the key has a line break or another control character in it")
 	}
 	if r.query != nil {
 		call.URL.RawQuery = r.query.Encode()

@@ -155,6 +155,11 @@ func TestRetriesAreSafe(t *testing.T) {
 	_, err = retrying.Advance(ctx, time.Second)
 	expect(t, "true 1", err != nil, transport.calls)
 
+	retrying, transport = with()
+	retrying.Key += "\n"
+	_, err = retrying.Order(ctx, o.ID)
+	expect(t, "true 0", strings.Contains(err.Error(), "line break"), transport.calls)
+
 	ended, end := context.WithCancel(ctx)
 	end()
 	_, err = c.Checkout(ended, o.CheckoutToken)

@@ -75,7 +75,7 @@ type FeedOptions struct {
 	// After is the Next of the last page that was handled. Without it, the feed starts at its oldest event.
 	After string
 	Types []EventType
-	// Follow waits for new events until the context ends, through any outage.
+	// Follow waits for new events until the context ends, also while Lapse is down.
 	Follow bool
 }
 

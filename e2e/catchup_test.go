@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"syscall"
 	"testing"
@@ -19,7 +20,7 @@ func TestCatchUpLetsARetriedPaymentWin(t *testing.T) {
 		server.Start(harness.Setting("CATCHUP_DELAY", "1h"))
 		server.API.Resume()
 
-		server.API.AwaitTimeout(server.API.CreateMany("new", 1, 3*time.Second)[0])
+		expectANewOrderToClose(t, server.API)
 		if status := server.API.Status(); status.Overdue != 2 {
 			t.Fatalf("%d orders are overdue, want the two that fell due while Lapse was down", status.Overdue)
 		}
@@ -35,11 +36,28 @@ func TestCatchUpLetsARetriedPaymentWin(t *testing.T) {
 	})
 }
 
+// expectANewOrderToClose is for a catch-up delay of an hour. A starved machine is an outage
+// too, and rightly spares the new order as well; another one is then tried.
+func expectANewOrderToClose(t *testing.T, api *harness.Client) {
+	t.Helper()
+	for attempt := range 3 {
+		order := api.Create(harness.Due(fmt.Sprint("new-", attempt), 2*time.Second)).Must(t)
+		order = api.AwaitOrder(order.ID, "to close, or to meet a new outage", func(o harness.Order) bool {
+			return o.Outcome() != harness.Pending || !api.Status().CatchUpUntil.Add(-time.Hour).Before(o.ClosesAt)
+		})
+		if order.Outcome() == harness.TimedOut {
+			return
+		}
+		api.Cancel(order.ID).Must(t)
+	}
+	t.Fatal("the catch-up starts again and again")
+}
+
 // expectSpared pays orders that fell due in an outage, once a later order has shown that closing works again.
 func expectSpared(t *testing.T, api *harness.Client, ids []string) {
 	t.Helper()
 	testenv.Eventually(t, "the database to be back", func() bool { return api.Ready().Err == nil })
-	api.AwaitTimeout(api.CreateMany("new", 1, 2*time.Second)[0])
+	expectANewOrderToClose(t, api)
 	if status := api.Status(); status.Overdue != len(ids) || status.CatchUpUntil.IsZero() || status.BacklogRemainingMS != nil {
 		t.Errorf("the status is %+v", status)
 	}

@@ -82,6 +82,22 @@ func TestAnAdvanceRetriesWebhooksAndOutlastsADeadEndpoint(t *testing.T) {
 	}
 }
 
+func TestRejectedEventsDoNotEndTheWaitForOthers(t *testing.T) {
+	t.Parallel()
+	shop := harness.StartShop(t)
+	shop.Webhooks.Script(func(r harness.Request) harness.Response {
+		if r.Data.Order.ID == "good" {
+			return harness.OK
+		}
+		return harness.Response{Status: http.StatusUnprocessableEntity}
+	})
+	api := harness.Start(t, harness.InTestMode(), harness.WithWebhooks(shop.Webhooks.URL)).API
+	api.CreateMany("bad", 3, time.Minute)
+	api.Create(harness.Due("good", 48*time.Hour)).Must(t)
+	api.Advance("48h").Must(t)
+	expectMentions(t, heard(shop.Webhooks), "good order.closed")
+}
+
 func TestARealDatabasesClockNeverMoves(t *testing.T) {
 	t.Parallel()
 	expectMentions(t, harness.FailToStart(t, harness.Setting("TEST_MODE", "true")), "throwaway", "LAPSE_DATABASE_URL")

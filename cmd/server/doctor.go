@@ -5,11 +5,11 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 
-	"lapse/client"
 	"lapse/internal/app/doctor"
 	"lapse/internal/config"
 )
@@ -80,10 +80,10 @@ func (c *doctorCommand) askServer(ctx context.Context, settings config.Settings)
 		return doctor.Failed, err.Error()
 	}
 	switch err := server.Ready(ctx); {
-	case err != nil && c.URL == "" && client.StatusOf(err) == 0:
+	case c.URL == "" && errors.Is(err, syscall.ECONNREFUSED):
 		return doctor.OK, "None answers at " + server.URL + ", so only the settings are tried"
 	case err != nil:
-		return doctor.Failed, err.Error()
+		return doctor.Failed, "Lapse is not ready there, or another program has its port: " + err.Error()
 	}
 	status, err := server.Status(ctx)
 	switch {

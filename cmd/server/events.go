@@ -29,7 +29,7 @@ func (c *eventsCommand) Run(ctx context.Context, term terminal) error {
 	if err = c.print(ctx, term, server, false); err == nil && c.Follow {
 		err = c.print(ctx, term, server, true)
 	}
-	if c.After != "" {
+	if c.After != "" && client.StatusOf(err) == 0 {
 		fmt.Fprintln(term.err, "To go on from here: --after", c.After)
 	}
 	if c.Follow && ctx.Err() != nil {

@@ -74,8 +74,8 @@ func (o *orderStory) print(out io.Writer) error {
 	t.row("Amount", phrase(money(o.Amount, o.Currency), textIf(o.AmountPaid > 0, money(o.AmountPaid, o.Currency)+" paid")))
 	t.rowIfSet("Customer", o.CustomerID)
 	t.rowIfSet("Policy", o.Policy)
-	t.row("Expires", localTime(o.ExpiresAt))
-	t.rowIfSet("Closes", textIf(!o.ClosesAt.Equal(o.ExpiresAt), localTime(o.ClosesAt)))
+	t.rowIfSet("Expires", textIf(o.ConfirmedAt.IsZero(), localTime(o.ExpiresAt)))
+	t.rowIfSet("Closes", textIf(o.ConfirmedAt.IsZero() && !o.ClosesAt.Equal(o.ExpiresAt), localTime(o.ClosesAt)))
 	for _, item := range o.Items {
 		t.row("Item", phrase(fmt.Sprint(item.Quantity, " × ", item.SKU), item.Name))
 	}

@@ -159,12 +159,28 @@ func TestManyCountdownsLeaveConnectionsFree(t *testing.T) {
 	c.server.API.Pay("7", "pay-1").Must(t)
 	c.WaitFor(`document.querySelectorAll("[state=counting]").length === 7 && heard.includes("paid")`)
 
-	hide := func(hidden bool) {
-		Eval[bool](c.Page, fmt.Sprintf(`(Object.defineProperty(document, "hidden", {value: %t, configurable: true}), document.dispatchEvent(new Event("visibilitychange")))`, hidden))
-	}
-	hide(true)
+	c.hide(true)
 	streams(0)
 	c.server.API.Cancel("0").Must(t)
-	hide(false)
+	c.hide(false)
 	c.await("closed", "was cancelled")
+}
+
+func (c checkoutPage) hide(hidden bool) {
+	Eval[bool](c.Page, fmt.Sprintf(`(Object.defineProperty(document, "hidden", {value: %t, configurable: true}), document.dispatchEvent(new Event("visibilitychange")))`, hidden))
+}
+
+func TestAHiddenCountdownDoesNotGuessThatTimeIsUp(t *testing.T) {
+	c := openShop(t)
+	c.Go(c.site + "/?lang=en&token=")
+	c.await("invalid", "cannot be found")
+	Eval[string](c.Page, fmt.Sprintf(`%s.token = %q`, element, strings.TrimPrefix(c.order("A", time.Hour), "&token=")))
+	c.await("counting", "")
+	c.hide(true)
+	c.server.API.Pay("A", "pay-1").Must(t)
+	Eval[bool](c.Page, `(now => (performance.now = () => now() + 7200e3, true))(performance.now.bind(performance))`)
+	c.WaitFor(part("time") + `.textContent === "00:00"`)
+	c.hide(false)
+	c.await("paid", "")
+	c.expect("heard", "paid")
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // layers is the top-level packages in the order of docs/architecture.md.
-var layers = strings.Fields("cmd client app demo config web ops jobs payment store notify tracing input delayq order testenv migrations")
+var layers = strings.Fields("cmd app demo client config web ops jobs payment store notify tracing input delayq order testenv migrations")
 
 func TestImportsRunDownTheLayers(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "lapse/cmd/...", "lapse/client/...", "lapse/internal/...").Output()

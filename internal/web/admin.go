@@ -108,6 +108,9 @@ func (a *api) advanceClock(ctx context.Context, r request) error {
 	if err := r.fields.Err(); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.Feed.Context(), cancel)() // The feed closes first when the server stops.
 	r.allowUntil(time.Time{})
 	now, err := a.AdvanceClock(ctx, by)
 	r.allowUntil(time.Now().Add(writeTimeout))

@@ -4,7 +4,7 @@ import {createServer} from "node:http";
 import type {AddressInfo} from "node:net";
 import {test} from "node:test";
 
-import {checkHandler, Lapse, LapseError, webhookHandler, type LapseEvent} from "lapse-client";
+import {checkHandler, Lapse, LapseError, RejectedEvent, webhookHandler, type LapseEvent} from "lapse-client";
 import {toNodeHandler} from "lapse-client/node";
 
 const {LAPSE_URL: url = "", LAPSE_KEY: key, WEBHOOK_SECRET: secret, REGISTRY: registry, SESSION: session = ""} = process.env;
@@ -31,6 +31,7 @@ function describe(event: LapseEvent): string {
 
 const heard: string[] = [];
 const webhooks = toNodeHandler(webhookHandler(["whsec_b3RoZXI=", secret], event => {
+  if (event.type === "order.held") throw new RejectedEvent("Not now.");
   if (event.data.order.id === "told" && event.type !== "order.closed") heard.push(describe(event));
 }));
 const checks = toNodeHandler(checkHandler(secret, ({order}) => {
@@ -79,6 +80,8 @@ await test("webhooks and checks", async () => {
   assert.deepEqual(heard, ["order.created", "thanks", "5m"]);
   const orders = await Promise.all(["told", "found", "fails"].map(id => lapse.order(id)));
   assert.deepEqual(orders.map(order => order.held?.reason ?? order.status), ["closed", "paid", "no_clear_answer"]);
+  const deliveries = await all(lapse.list<{attempts: {status: number}[]}>("/v1/admin/deliveries", {status: "pending"}));
+  assert.deepEqual(deliveries.map(delivery => delivery.attempts[0].status), [422]);
   await lapse.cancel("fails");
 });
 
@@ -102,7 +105,9 @@ await test("retries are safe", async () => {
   await assert.rejects(failing(500).order("told"), {status: 500, code: undefined});
   await assert.rejects(failing(0).advance("1s"), LapseError);
   await assert.rejects(failing(502, 502, 502).order("told"), {status: 502, repeated: true});
-  assert.equal(calls, 3 + 1 + 1 + 3);
+  await assert.rejects(failing(200).order("told"), {name: "LapseError", status: 200});
+  assert.equal(calls, 3 + 1 + 1 + 3 + 1);
+  assert.throws(() => new Lapse({url: "localhost:8080"}), TypeError);
 });
 
 await test("lists and the feed", async () => {

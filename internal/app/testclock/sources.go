@@ -43,7 +43,7 @@ func (t *topic) next(ctx context.Context, dueBy order.Time) (order.Time, error) 
 
 func (t *topic) forgive() { t.declined.Store(false) }
 
-// maxFailures in a row end the wait for an endpoint. It is more than one webhook's default retries.
+// maxFailures in a row end the wait for an endpoint, unless they only reject their events. It is more than one webhook's default retries.
 const maxFailures = 25
 
 // outbox has one dispatcher, whose rounds do not overlap.
@@ -69,7 +69,8 @@ func (o *outbox) DeliveryRound(ctx context.Context, round notify.DeliveryRound) 
 	}
 	o.underWay += len(assignments) - len(round.Results)
 	for _, result := range round.Results {
-		if o.failures++; result.Status == notify.DeliveryDelivered || result.Status == notify.DeliverySkipped {
+		attempt := result.Attempt
+		if o.failures++; attempt == nil || attempt.Error == "" || attempt.Status != nil && webhook.IsRejection(*attempt.Status) {
 			o.failures = 0
 		}
 	}

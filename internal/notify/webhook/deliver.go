@@ -90,7 +90,7 @@ func (e *Endpoint) attempt(ctx context.Context, id string, body []byte, record *
 		record.Error, state = err.Error(), endpointUnreachable
 	case err != nil:
 		record.Error = err.Error()
-	case isRejection(reply.Status):
+	case IsRejection(reply.Status):
 		record.Error, state = reply.Problem(), endpointRejected
 	default:
 		record.Error = reply.Problem()
@@ -105,9 +105,9 @@ func bodyOf(assignment *notify.Assignment) ([]byte, error) {
 	return json.Marshal(assignment.Event)
 }
 
-// isRejection is true for a status about the event itself. 401, 403, 404 and
+// IsRejection is true for a status about the event itself. 401, 403, 404 and
 // the like are not: a wrong secret or URL gets them for every event.
-func isRejection(status int) bool {
+func IsRejection(status int) bool {
 	switch status {
 	case http.StatusBadRequest, http.StatusConflict, http.StatusPreconditionFailed, http.StatusRequestEntityTooLarge,
 		http.StatusUnprocessableEntity, http.StatusLocked, http.StatusFailedDependency:

@@ -26,8 +26,7 @@ func Inspect(ctx context.Context, url string) (found Inspection, err error) {
 	if KindOf(url) == SQLite {
 		path, _ := filepath.Abs(SQLitePath(url)) // It fails only without a working directory, as does the next call.
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			_, err = os.Stat(filepath.Dir(path))
-			return Inspection{Name: "sqlite:" + path}, err
+			return Inspection{Name: "sqlite:" + path}, checkWritable(filepath.Dir(path))
 		}
 		connect = func(context.Context, Options) (*DB, error) { return readSQLite(path) }
 	}
@@ -59,4 +58,13 @@ func readSQLite(path string) (*DB, error) {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	return &DB{Dialect: sqliteDialect{}, Reader: reader, description: "sqlite:" + path, release: func() error { return closePool(reader) }}, nil
+}
+
+// checkWritable makes an empty file and removes it, as only that gives a sure answer.
+func checkWritable(dir string) error {
+	file, err := os.CreateTemp(dir, ".lapse-doctor-")
+	if err != nil {
+		return fmt.Errorf("cannot make the database in %s: %w", dir, errors.Unwrap(err))
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
 }

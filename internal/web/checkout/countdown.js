@@ -92,6 +92,7 @@
     #endsAt = 0; // by performance.now(), as the buyer's clock may be wrong
     #invalid = false;
     #offline = false;
+    #wasHidden = false; // since the last news of the order
     #cancelling = false;
     #cancelProblem = "";
     #following = null;
@@ -108,6 +109,9 @@
 
     /** The buyer's view of the order, or null until it has arrived. */
     get order() { return this.#order; }
+
+    get token() { return this.getAttribute("token"); }
+    set token(token) { this.setAttribute("token", token); }
 
     connectedCallback() {
       document.addEventListener("visibilitychange", this.#restart);
@@ -126,7 +130,7 @@
     }
 
     #restart = () => {
-      const token = this.getAttribute("token"), server = (this.getAttribute("server") ?? scriptServer).replace(/\/$/, "");
+      const token = this.token, server = (this.getAttribute("server") ?? scriptServer).replace(/\/$/, "");
       const url = token ? `${server}/v1/checkout/${encodeURIComponent(token)}` : "";
       if (url !== this.#url) {
         this.#url = url;
@@ -134,6 +138,8 @@
         this.#invalid = this.#offline = false;
         this.#cancelProblem = "";
       }
+      if (!url) this.#invalid = token === "";
+      this.#wasHidden ||= document.hidden;
       this.#following?.abort();
       this.#following = new AbortController();
       // A hidden tab gives up its connection, and catches up when it is shown.
@@ -209,7 +215,7 @@
       if (before && order.server_time < before.server_time) return; // A slow reply was overtaken.
       this.#order = order;
       this.#endsAt = performance.now() + order.remaining_ms;
-      this.#offline = false;
+      this.#offline = this.#wasHidden = false;
       if (order.status !== "pending") this.#following?.abort();
       this.#render(["status", "amount", "amount_paid", "expires_at"].some(field => order[field] !== before?.[field]));
     }
@@ -219,12 +225,13 @@
       if (!this.#order) return "loading";
       if (this.#order.status !== "pending") return this.#order.status;
       if (this.#order.confirmed_at) return "confirmed";
-      return left > 0 ? "counting" : "expired";
+      // While the tab was hidden, the order may have been paid or extended.
+      return left > 0 || this.#wasHidden && !this.#offline ? "counting" : "expired";
     }
 
     #render(orderChanged = false) {
       const left = Math.max(0, this.#endsAt - performance.now()), state = this.#state(left), reason = this.#order?.close_reason;
-      const language = (this.closest("[lang]")?.lang || navigator.language).toLowerCase().startsWith("zh") ? "zh" : "en", text = texts[language];
+      const language = (this.closest("[lang]")?.lang || document.documentElement.lang || navigator.language).toLowerCase().startsWith("zh") ? "zh" : "en", text = texts[language];
       const isOpen = state === "counting" || state === "expired";
 
       let message = text[reason] ?? text[state];
@@ -245,7 +252,7 @@
       this.toggleAttribute("offline", this.#offline);
 
       clearTimeout(this.#ticker);
-      if (state === "counting" && this.isConnected) this.#ticker = setTimeout(() => this.#render(), left % 1000 + 1);
+      if (left > 0 && this.isConnected) this.#ticker = setTimeout(() => this.#render(), left % 1000 + 1);
 
       const stateChanged = state !== this.getAttribute("state"), detail = {state, order: this.#order};
       if (stateChanged) this.setAttribute("state", state);

@@ -5,7 +5,7 @@ export interface FeedOptions {
   /** The `next` of the last page that was handled. Without it, the feed starts at its oldest event. */
   after?: string | undefined;
   types?: LapseEvent["type"][];
-  /** Waits for new events until the signal aborts, through any outage. */
+  /** Waits for new events until the signal aborts, also while Lapse is down. */
   follow?: boolean;
   signal?: AbortSignal;
 }
@@ -23,6 +23,7 @@ export class Lapse {
   readonly #options: Options;
 
   constructor(options: Options) {
+    if (!/^https?:\/\//.test(options.url)) throw new TypeError("The url must be one such as http://127.0.0.1:8080.");
     this.#options = options;
   }
 
@@ -166,6 +167,6 @@ export class Lapse {
   /** Moves the clock of a server in test mode, and resolves once all that fell due has happened. */
   advance(by: Schemas["Duration"]): Promise<Schemas["Advanced"]> {
     // A repeat would move the clock again.
-    return send({...this.#options, attempts: 1}, "POST", "/v1/admin/test/advance", {body: {by}});
+    return send({...this.#options, attempts: 1, timeoutMs: 3_600_000}, "POST", "/v1/admin/test/advance", {body: {by}});
   }
 }

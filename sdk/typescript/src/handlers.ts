@@ -20,6 +20,9 @@ export interface Check {
   signal: AbortSignal;
 }
 
+/** Throw this if just one event is at fault. Lapse then does not hold back the others. */
+export class RejectedEvent extends Error {}
+
 // This is well above the largest batch of payment checks.
 const maxBodyBytes = 4 << 20;
 // This leaves time to answer within the 10 s that Lapse waits.
@@ -38,6 +41,7 @@ export function webhookHandler(secrets: Secrets, handle: (event: LapseEvent) => 
       await handle(event);
       return reply(200, "");
     } catch (error) {
+      if (error instanceof RejectedEvent) return reply(422, error.message);
       onError(error, event.data.order);
       return reply(500, "The shop could not handle the event; its log has the cause.");
     }

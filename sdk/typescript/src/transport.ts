@@ -7,6 +7,8 @@ export interface Options {
   key?: string | undefined;
   /** The most tries for one call. The default is 7, which spans 8 to 16 s of refused connections. */
   attempts?: number;
+  /** The limit on one try. The default is 45 s, which outlasts the server's own limits and a long poll. */
+  timeoutMs?: number;
   /** Ends every call, and any wait between tries. */
   signal?: AbortSignal | undefined;
   fetch?: typeof fetch;
@@ -42,8 +44,6 @@ export class LapseError extends Error {
   }
 }
 
-// This outlasts the server's own limits, and a long poll.
-const attemptTimeoutMs = 45_000;
 const firstGapMs = 250;
 const maxGapMs = 10_000;
 
@@ -60,7 +60,7 @@ export async function send<Reply>(options: Options, method: string, path: string
 
   for (let attempt = 1, gap = firstGapMs; ; attempt++, gap = Math.min(2 * gap, maxGapMs)) {
     const outcome = await tryOnce(options, url, request);
-    if (typeof outcome === "string") return (outcome ? JSON.parse(outcome) : undefined) as Reply;
+    if (!(outcome instanceof LapseError)) return outcome as Reply;
     outcome.repeated = attempt > 1;
     // payment_unconfirmed is an answer, which a buyer is waiting for.
     const isTransient = [0, 502, 503, 504].includes(outcome.status) && outcome.code !== "payment_unconfirmed";
@@ -70,18 +70,20 @@ export async function send<Reply>(options: Options, method: string, path: string
   }
 }
 
-async function tryOnce(options: Options, url: URL, request: RequestInit): Promise<string | LapseError> {
+/** Returns the reply, or a LapseError. */
+async function tryOnce(options: Options, url: URL, request: RequestInit): Promise<object | undefined> {
   options.signal?.throwIfAborted();
   const attempt = new AbortController();
   const abort = (): void => attempt.abort();
-  const timer = setTimeout(abort, attemptTimeoutMs);
+  const timer = setTimeout(abort, options.timeoutMs ?? 45_000);
   options.signal?.addEventListener("abort", abort);
   try {
     const reply = await (options.fetch ?? fetch)(url, {...request, signal: attempt.signal});
     const text = await reply.text();
-    if (reply.ok) return text;
+    if (reply.status === 204) return undefined;
+    if (reply.ok && reply.headers.get("content-type")?.includes("json")) return JSON.parse(text) as object;
     const problem = reply.headers.get("content-type")?.startsWith("application/problem+json") ? (JSON.parse(text) as Problem) : undefined;
-    return new LapseError(problem?.detail ?? `The server answered ${reply.status}.`, reply.status, problem, 1000 * Number(reply.headers.get("retry-after")) || 0);
+    return new LapseError(problem?.detail ?? `A server other than Lapse answered ${reply.status}.`, reply.status, problem, 1000 * Number(reply.headers.get("retry-after")) || 0);
   } catch (cause) {
     options.signal?.throwIfAborted();
     return new LapseError(`No answer from ${url.host}.`, 0, undefined, 0, {cause});

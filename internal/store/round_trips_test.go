@@ -22,9 +22,10 @@ func acrossNetwork(t *testing.T, test func(f fixture, relay *testenv.Relay)) {
 }
 
 // roundTrips is the least of a few tries, because a new connection or a statement's first use costs more.
+// The relay also counts the query that looks for a failover each second, which may fall into several tries in a row.
 func (f fixture) roundTrips(relay *testenv.Relay, commands func(try string) []order.Command) int64 {
 	least := int64(math.MaxInt64)
-	for _, try := range []string{"a", "b", "c"} {
+	for _, try := range []string{"a", "b", "c", "d", "e", "f", "g"} {
 		batch := commands(try)
 		before := relay.RoundTrips()
 		if results := f.commit(batch...); !results[0].Changed() {

@@ -52,7 +52,9 @@ func (c *eventsCommand) print(ctx context.Context, term terminal, server client.
 				return err
 			}
 		}
-		c.After = page.Next
+		if c.After = page.Next; c.Follow && !follow {
+			break // The server has answered, so the rest can outlast a restart.
+		}
 	}
 	return nil
 }

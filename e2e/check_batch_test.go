@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,11 +13,7 @@ import (
 )
 
 func idsIn(r harness.Request) (ids []string) {
-	var call struct {
-		Data struct{ Orders []struct{ ID string } }
-	}
-	_ = json.Unmarshal(r.Body, &call) // The shop has checked that it is JSON.
-	for _, o := range call.Data.Orders {
+	for _, o := range r.Data.Orders {
 		ids = append(ids, o.ID)
 	}
 	return ids

@@ -39,6 +39,15 @@ func crashDatabase(r *rig) (repair func()) {
 	return func() { must(r.t, r.databaseServer.Start()) }
 }
 
+// failOverDatabase crashes the primary under load. The standby has every commit that was acknowledged.
+func failOverDatabase(r *rig) (repair func()) {
+	r.pair.CrashPrimary()
+	r.expectRefusals()
+	r.pair.Promote()
+	r.expectClosing()
+	return r.pair.RebuildStandby
+}
+
 func silenceDatabase(r *rig) (repair func()) {
 	for _, in := range r.instances {
 		in.databaseLink.silence()

@@ -13,13 +13,16 @@ import (
 	"lapse/e2e/faults/history"
 	"lapse/e2e/harness"
 	"lapse/internal/testenv"
+	"lapse/internal/testenv/fakepay"
 )
 
 var (
-	seedFlag  = flag.Uint64("seed", 0, "seed of the workload and of the faults' order; 0 picks one")
-	duration  = flag.Duration("duration", 0, "keep starting rounds of faults for this long; 0 is one round")
-	orderRate = flag.Uint("rate", 5, "new orders a second, in each deployment")
-	lateLimit = flag.Duration("late", 20*time.Second, "how late an order may close; the default allows for a loaded machine")
+	seedFlag   = flag.Uint64("seed", 0, "seed of the workload and of the faults' order; 0 picks one")
+	operations = flag.Int64("operations", 0, "keep starting rounds of faults until this many calls have been made")
+	duration   = flag.Duration("duration", 0, "keep starting rounds of faults for this long")
+	orderRate  = flag.Uint("rate", 5, "new orders a second, in each deployment")
+	leadIn     = flag.Duration("lead-in", longestTimeout, "how long traffic runs before each fault")
+	lateLimit  = flag.Duration("late", 20*time.Second, "how late an order may close; the default allows for a loaded machine")
 )
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
@@ -38,14 +41,14 @@ var deployments = []struct {
 	layout
 	faults []fault
 }{
-	{"crashes", layout{skew: time.Minute}, []fault{
+	{"crashes", layout{skew: time.Minute, tapped: true, checkBatch: 20}, []fault{
 		{"instance killed between lease and commit", history.Interrupts, killBeforeCommit},
 		{"instance killed between commit and settle", history.Interrupts, killBeforeSettling},
 		{"rolling restart", history.Interrupts, restartEachInTurn},
 		{"instance clocks 60 s behind", history.Delays, expectSkew},
 	}},
 	// libfaketime shows PostgreSQL's signal handlers the real time, so set back, it fires its timeouts at random.
-	{"redis", layout{skew: -time.Minute, databaseKind: testenv.MySQL}, []fault{
+	{"redis", layout{skew: -time.Minute, databaseKind: testenv.MySQL, checkBatch: 20}, []fault{
 		{"Redis flushed", history.Delays, flushRedis},
 		{"Redis stopped", history.Delays, stopRedis},
 		{"Redis silent", history.Delays, silenceRedis},
@@ -53,13 +56,13 @@ var deployments = []struct {
 		{"Redis scripts flushed", history.Delays, flushScripts},
 		{"instance clocks 60 s ahead", history.Delays, expectSkew},
 	}},
-	{"database", layout{queue: withSentinel}, []fault{
+	{"database", layout{queue: withSentinel, tapped: true, checkBatch: 20}, []fault{
 		{"database silent", history.Blocks, silenceDatabase},
 		{"database restarted", history.Blocks, crashDatabase},
 		{"reply to COMMIT lost", history.Interrupts, loseCommitReplies},
 		{"Sentinel failover", history.Delays, failOverSentinel},
 	}},
-	{"stalls", layout{}, []fault{
+	{"stalls", layout{tapped: true}, []fault{
 		{"instance frozen with a lease", history.Interrupts, freezeWithLease},
 		{"instance frozen in a transaction", history.Interrupts, freezeInTransaction},
 		{"a row that cannot be processed", history.Blocks, poisonRow},
@@ -70,12 +73,29 @@ var deployments = []struct {
 		{"shop down", history.Interrupts, stopShop},
 		{"shop slow", history.Interrupts, slowShop},
 		{"shop answering nonsense", history.Interrupts, confuseShop},
+		{"one endpoint down", history.Delays, stopOneEndpoint},
 		{"order cancelled during its check", history.Delays, cancelDuringCheck},
 	}},
-	{"sqlite", layout{databaseKind: testenv.SQLite}, []fault{
+	{"sqlite", layout{databaseKind: testenv.SQLite, checkBatch: 20}, []fault{
 		{"SQLite on a full disk", history.Blocks, fillDisk},
+		{"the only instance killed", history.Blocks, killTheOnlyInstance},
+	}},
+	{"failover", layout{databaseKind: testenv.Postgres, standby: true}, []fault{
+		{"database failover", history.Blocks, failOverDatabase},
+		{"settings reloaded", history.Delays, reloadSettings},
+		{"notices lost", history.Delays, loseNotices},
+		{"notices repeated", history.Delays, repeatNotices},
+	}},
+	{"providers", layout{beginsReleased: true}, []fault{
+		{"providers down", history.Interrupts, failProviders(fakepay.Down)},
+		{"providers answering 429", history.Interrupts, failProviders(fakepay.Limited)},
+		{"providers slow", history.Interrupts, slowProviders},
+		{"providers' replies lost", history.Interrupts, loseProviderReplies},
 	}},
 }
+
+// upgrade can strike a deployment only once, before all else.
+var upgrade = fault{"upgrade from the last release", history.Blocks, upgradeFromRelease}
 
 func TestFaults(t *testing.T) {
 	seed := *seedFlag
@@ -94,23 +114,26 @@ func TestFaults(t *testing.T) {
 		t.Run(deployment.name, func(t *testing.T) {
 			t.Parallel()
 			defer summary.noteFailure(t)
-			r := startRig(t, deployment.layout, seed+uint64(i))
-			r.insist(history.Request{Action: history.Create, OrderID: standingOrder}, 365*24*time.Hour)
-			baseline := r.warmUp(3*time.Second + *duration/20)
+			r := startRig(t, deployment.layout, seed+uint64(i), &summary.sent)
+			r.createStandingOrder()
+			if r.instances[0].API.Released {
+				r.suffer(upgrade)
+			}
+			baseline := r.warmUp(2 * *leadIn)
 
 			faults, random := slices.Clone(deployment.faults), rand.New(rand.NewPCG(seed, uint64(i)))
-			var after footprint
-			for more := true; more; more = time.Since(summary.began) < *duration && !t.Failed() {
+			var growth footprint
+			for more := true; more; more = summary.wantsMore() && !t.Failed() {
 				for _, f := range faults {
 					r.suffer(f)
 				}
-				after = r.awaitBaseline(baseline)
+				growth = r.awaitBaseline(baseline)
 				random.Shuffle(len(faults), func(a, b int) { faults[a], faults[b] = faults[b], faults[a] })
 			}
 
 			h := r.finalHistory()
 			report := history.Check(h, *lateLimit)
-			summary.add(h, report, baseline, after)
+			summary.add(h, report, growth)
 			for _, violation := range report.Violations[:min(20, len(report.Violations))] {
 				t.Error(violation)
 			}

@@ -1,10 +1,14 @@
 package faults
 
 import (
+	"os/exec"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"lapse/e2e/faults/history"
+	"lapse/e2e/harness"
 )
 
 func silenceDatabaseLink(in *instance) { in.databaseLink.silence() }
@@ -58,11 +62,53 @@ func (in *instance) freeze() (thaw func()) {
 
 func restartEachInTurn(r *rig) (repair func()) {
 	for _, in := range r.instances {
-		in.Stop()
-		in.serving.Store(nil)
+		in.stop()
 		r.expectClosing()
 		in.revive()
 	}
+	return nil
+}
+
+// killTheOnlyInstance leaves it down while orders fall due.
+func killTheOnlyInstance(r *rig) (repair func()) {
+	in := r.instances[0]
+	in.crash()
+	sleep(r.t.Context(), longestTimeout)
+	return func() { in.revive() }
+}
+
+// reloadSettings gives each instance a file that it must refuse, and then one with a new policy.
+func reloadSettings(r *rig) (repair func()) {
+	added := policies[0]
+	added.Policy = r.probeID()
+	for _, in := range r.instances {
+		r.config.Write(r.settings(added) + "  broken: {timeout: soon}\n")
+		if log := in.Reload(); !strings.Contains(log, "not reloaded") {
+			r.t.Errorf("a broken file was taken:\n%s", log)
+		}
+		r.config.Write(r.settings(append(slices.Clone(policies), added)...))
+		in.Reload()
+		create := history.Request{Action: history.Create, OrderID: r.probeID(), Terms: added}
+		r.await("an order with the new policy", func() bool { return r.call(in.API, create).Succeeded() })
+	}
+	return nil
+}
+
+// upgradeFromRelease takes the steps of docs/operations.md.
+func upgradeFromRelease(r *rig) (repair func()) {
+	r.expectClosing()
+	migrate := exec.Command(harness.Binary(r.t), "migrate")
+	migrate.Env = r.instances[0].Environ()
+	if output, err := migrate.CombinedOutput(); err != nil {
+		r.t.Fatalf("lapse migrate: %v\n%s", err, output)
+	}
+	r.expectClosing()
+	for _, in := range r.instances {
+		in.stop()
+		in.revive(harness.WithBinary(harness.Binary(r.t)), harness.WithConfig(r.config))
+		r.expectClosing()
+	}
+	r.traffic.onlyReleasedFeatures.Store(false)
 	return nil
 }
 

@@ -41,7 +41,7 @@ func (r *rig) insist(request history.Request, timeout time.Duration) history.Cal
 			return false
 		}
 		call = r.call(r.client(turn), request)
-		return call.Status/100 == 2
+		return call.Succeeded()
 	})
 	return call
 }

@@ -20,10 +20,16 @@ const (
 	heapSlack      = 4 << 20
 )
 
+// createStandingOrder gives it a reminder that never goes stale, and so has to arrive.
+func (r *rig) createStandingOrder() {
+	const timeout = 365 * 24 * time.Hour
+	r.insist(history.Request{Action: history.Create, OrderID: standingOrder, Terms: history.Terms{RemindBefore: timeout - 2*time.Second}}, timeout)
+}
+
 // suffer injects one fault into running traffic, repairs it, and waits for Lapse to recover by itself.
 func (r *rig) suffer(f fault) {
 	r.traffic.start()
-	sleep(r.t.Context(), longestTimeout)
+	sleep(r.t.Context(), *leadIn)
 	d := history.Disturbance{Fault: f.name, Harm: f.harm, Began: r.now()}
 	r.t.Logf("%s: injecting", f.name)
 	repair := f.inject(r)
@@ -56,7 +62,7 @@ func (r *rig) suffer(f fault) {
 	})
 }
 
-// awaitRest sends Lapse nothing, and waits until all orders have ended and the shop has heard of it.
+// awaitRest sends Lapse nothing, and waits until all orders, timers and refunds have ended, and the shop has heard of it.
 func (r *rig) awaitRest() {
 	r.t.Helper()
 	r.traffic.finish()
@@ -65,10 +71,16 @@ func (r *rig) awaitRest() {
 			r.t.Logf("closures: %+v", harness.Call[harness.Page[harness.Order]](r.t.Context(), r.client(0), http.MethodGet, "/v1/admin/closures?limit=5", nil).Value)
 		}
 	}()
-	r.await("every order to end, with no traffic", func() bool {
-		return r.count("orders WHERE status = 'pending' AND id <> '%s'", standingOrder) == 0
-	})
-	r.await("every event to reach the shop, with no traffic", func() bool { return r.count("events") == r.shop.acceptedEvents() })
+	for _, work := range []string{
+		"orders WHERE status = 'pending' AND confirmed_at IS NULL AND id <> '" + standingOrder + "'",
+		"timers WHERE due_at IS NOT NULL",
+		"trades WHERE due_at IS NOT NULL",
+	} {
+		r.await("the end of all "+work, func() bool { return r.count("%s", work) == 0 })
+	}
+	for _, rc := range r.shop.receivers {
+		r.shop.awaitEvents(rc)
+	}
 }
 
 func (r *rig) awaitStandingEntry() (found entry) {
@@ -93,8 +105,20 @@ func (r *rig) footprint(in *instance) footprint {
 		goroutines = min(goroutines, in.API.Metric("go_goroutines"))
 		return in.API.Metric(collections) > before
 	})
-	// The collector's next goal is twice what it found live.
-	return footprint{goroutines, in.API.Metric("go_memstats_next_gc_bytes") / 2}
+	// The collector's next goal is what it found live, and GOGC percent more.
+	return footprint{goroutines, in.API.Metric("go_memstats_next_gc_bytes") / (1 + in.API.Metric("go_gc_gogc_percent")/100)}
+}
+
+// hangUp closes the instances' idle connections to the shop and the providers, as each has goroutines.
+// It also drops those servers' records of calls, which the history does not need.
+func (r *rig) hangUp() {
+	r.shop.shut(r.shop.doors()...)()
+	for _, d := range r.shop.doors() {
+		d.endpoint.Forget()
+	}
+	for _, p := range r.providers.all {
+		p.Reset()
+	}
 }
 
 // warmUp runs traffic with no fault, and returns the largest instance's footprint afterwards.
@@ -102,7 +126,7 @@ func (r *rig) warmUp(duration time.Duration) (baseline footprint) {
 	r.traffic.start()
 	sleep(r.t.Context(), duration)
 	r.awaitRest()
-	r.shop.hangUp()
+	r.hangUp()
 	for _, in := range r.instances {
 		baseline = baseline.max(r.footprint(in))
 	}
@@ -113,8 +137,8 @@ func (f footprint) max(other footprint) footprint {
 	return footprint{max(f.goroutines, other.goroutines), max(f.heap, other.heap)}
 }
 
-// awaitBaseline waits until the faults have left nothing behind, and returns the largest footprint.
-func (r *rig) awaitBaseline(baseline footprint) (largest footprint) {
+// awaitBaseline waits until the faults have left nothing behind, and returns the most that an instance has grown.
+func (r *rig) awaitBaseline(baseline footprint) (growth footprint) {
 	r.client(0).AwaitNoBacklog()
 	var entries map[string]entry
 	var now footprint
@@ -127,25 +151,33 @@ func (r *rig) awaitBaseline(baseline footprint) (largest footprint) {
 		entries = r.entries()
 		return len(entries) == 1 && entries[standingOrder].key != ""
 	})
-	r.shop.hangUp()
+	r.hangUp()
 	for _, in := range r.instances {
 		r.await("goroutines and memory to return to their baseline", func() bool {
 			now = r.footprint(in)
 			return now.goroutines <= baseline.goroutines+goroutineSlack && now.heap <= baseline.heap+heapSlack
 		})
-		largest = largest.max(now)
+		growth = growth.max(footprint{now.goroutines - baseline.goroutines, now.heap - baseline.heap})
 	}
-	return largest
+	return growth
 }
 
-// finalHistory ends the standing order, and adds all that Lapse has on record.
+// finalHistory cancels the orders that would never end, and adds all that Lapse and the providers have on record.
 func (r *rig) finalHistory() (final history.History) {
-	r.insist(history.Request{Action: history.Cancel, OrderID: standingOrder}, 0)
+	client := r.client(0)
+	for _, o := range append(client.ConfirmedOrders(), harness.Order{ID: standingOrder}) {
+		r.insist(history.Request{Action: history.Cancel, OrderID: o.ID}, 0)
+	}
 	r.awaitRest()
 	r.await("Redis to be empty", func() bool { return len(r.entries()) == 0 })
-	client := r.client(0)
+	client.AwaitNoBacklog()
 	r.await("the end of the feed", func() bool { return r.traffic.follow(r.t.Context(), client, "1ms") })
-	r.record(func(h *history.History) { final = *h })
-	final.Orders, final.Events, final.Payments = client.Orders(), client.Events(), client.Payments()
+	r.record(func(h *history.History) {
+		final = *h
+		for _, rc := range r.shop.receivers {
+			final.Endpoints = append(final.Endpoints, rc.Endpoint)
+		}
+	})
+	final.Orders, final.Events, final.Payments, final.Trades = client.Orders(), client.Events(), client.Payments(), r.providers.trades()
 	return final
 }

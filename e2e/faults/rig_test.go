@@ -3,6 +3,7 @@ package faults
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,15 +22,19 @@ type rig struct {
 	t *testing.T
 	layout
 
-	databaseServer *testenv.DatabaseServer // nil on SQLite
+	databaseServer *testenv.DatabaseServer // nil on SQLite, and with a standby
+	pair           *testenv.PostgresPair
 	database       testenv.Database
 	redis          *testenv.Redis    // one of these three
 	sentinel       *testenv.Sentinel // is set
 	cluster        *testenv.Cluster
 	instances      []*instance
+	config         harness.File
 	shop           *shop
+	providers      *providers
 	traffic        *traffic
 
+	sent    *atomic.Int64 // counts the calls of all rigs
 	mu      sync.Mutex
 	history history.History
 	probes  int
@@ -42,6 +47,12 @@ type layout struct {
 	databaseKind testenv.DatabaseKind
 	// skew is how far the database's clock is ahead of the instances'.
 	skew time.Duration
+	// tapped puts a link between each instance and its servers.
+	tapped  bool
+	standby bool
+	// beginsReleased starts the last release. The shop then has just one endpoint.
+	beginsReleased bool
+	checkBatch     int
 }
 
 type queueKind int
@@ -54,7 +65,7 @@ const (
 
 type instance struct {
 	*harness.Server
-	// Sentinel and Cluster name their own addresses, and SQLite has none: those links are nil.
+	// Both are nil unless the rig is tapped. Sentinel and Cluster name their own addresses, and get no link.
 	databaseLink, redisLink *link
 	// serving is nil while the instance is down, as its port may then be anyone's.
 	serving atomic.Pointer[harness.Client]
@@ -68,12 +79,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func startRig(t *testing.T, l layout, seed uint64) *rig {
-	r := &rig{t: t, layout: l}
+func startRig(t *testing.T, l layout, seed uint64, sent *atomic.Int64) *rig {
+	r := &rig{t: t, layout: l, sent: sent}
 	count := 3
-	if l.databaseKind == testenv.SQLite {
+	switch {
+	case l.databaseKind == testenv.SQLite:
 		r.database, count = harness.NewSQLite(t), 1
-	} else {
+	case l.standby:
+		r.pair = testenv.StartPostgresPair(t)
+		r.database = r.pair.Database
+	default:
 		kind := cmp.Or(l.databaseKind, harness.SharedKind())
 		r.databaseServer = testenv.StartDatabaseServer(t, kind, testenv.DatabaseOptions{Env: fakeClock(t, l.skew)})
 		r.database = r.databaseServer.NewDatabase(t)
@@ -82,6 +97,7 @@ func startRig(t *testing.T, l layout, seed uint64) *rig {
 	switch l.queue {
 	case oneRedis:
 		r.redis = testenv.StartRedis(t)
+		redisURL = r.redis.URL()
 	case withSentinel:
 		r.sentinel = testenv.StartSentinel(t)
 		redisURL = r.sentinel.URL()
@@ -89,11 +105,21 @@ func startRig(t *testing.T, l layout, seed uint64) *rig {
 		r.cluster = testenv.StartCluster(t, 1)
 		redisURL = r.cluster.URL()
 	}
-	r.shop = startShop(r)
+	r.shop, r.providers = startShop(r), startProviders(r)
+	r.config = harness.NewFile(t, "lapse.yaml", r.settings(policies...))
+	version := harness.WithConfig(r.config)
+	if l.beginsReleased {
+		if released := harness.Release(t); released != nil {
+			version = released
+		} else {
+			t.Log("no upgrade is tried, as this clone lacks the last release")
+		}
+	}
 	for range count {
-		r.instances = append(r.instances, r.startInstance(redisURL))
+		r.instances = append(r.instances, r.startInstance(redisURL, version))
 	}
 	r.traffic = &traffic{rig: r, seed: seed}
+	r.traffic.onlyReleasedFeatures.Store(r.instances[0].API.Released)
 	t.Cleanup(r.traffic.finish)
 	return r
 }
@@ -109,18 +135,29 @@ func fakeClock(t *testing.T, skew time.Duration) []string {
 	}
 }
 
-func (r *rig) startInstance(redisURL string) *instance {
+// settings is the text of the configuration file.
+func (r *rig) settings(policies ...history.Terms) string {
+	text := r.shop.settings() + r.providers.settings() + "policies:\n"
+	for _, p := range policies {
+		text += fmt.Sprintf("  %s: {timeout: %s, grace: %s, remind_before: [%s], payment_check: %t, part_payments: %t}\n",
+			p.Policy, p.Timeout, p.Grace, strings.Join(remindersOf(p), ""), p.Checked, p.InParts)
+	}
+	return text
+}
+
+func (r *rig) startInstance(redisURL string, version harness.Option) *instance {
 	in, database := &instance{}, r.database
-	if r.databaseServer != nil {
+	if r.tapped {
 		in.databaseLink = startLink(r.t, database.URL)
 		database.URL = in.databaseLink.URL
 	}
-	if r.redis != nil {
-		in.redisLink = startLink(r.t, r.redis.URL())
+	if r.tapped && r.redis != nil {
+		in.redisLink = startLink(r.t, redisURL)
 		redisURL = in.redisLink.URL
 	}
-	in.Server = harness.Start(r.t, harness.WithDatabase(database), harness.Setting("REDIS_URL", redisURL),
-		harness.WithWebhooks(r.shop.webhookLink.URL), harness.WithPaymentCheck(r.shop.checkLink.URL),
+	in.Server = harness.Start(r.t, version, harness.WithDatabase(database), harness.Setting("REDIS_URL", redisURL),
+		harness.WithWebhooks(r.shop.receivers[0].link.URL), harness.WithPaymentCheck(r.shop.checks.link.URL),
+		harness.Setting("PAYMENT_CHECK_BATCH", strconv.Itoa(max(1, r.checkBatch))),
 		// By default, the second retry waits five minutes.
 		harness.Setting("WEBHOOK_RETRIES", "1s"+strings.Repeat(",2s", 19)))
 	in.serving.Store(in.API)
@@ -157,9 +194,15 @@ func (in *instance) crash() {
 	}
 }
 
-func (in *instance) revive() {
+// stop ends the instance in good order.
+func (in *instance) stop() {
+	in.Stop()
+	in.serving.Store(nil)
+}
+
+func (in *instance) revive(options ...harness.Option) {
 	if in.serving.Load() == nil {
-		in.Start()
+		in.Start(options...)
 		in.serving.Store(in.API)
 	}
 }
@@ -173,14 +216,14 @@ func (r *rig) record(add func(h *history.History)) {
 	add(&r.history)
 }
 
-// client returns the instance at this turn, or the next one that is up.
+// client returns the instance at this turn, or the next one that is up. It is nil if none is.
 func (r *rig) client(turn int) *harness.Client {
 	for i := range r.instances {
 		if client := r.instances[(turn+i)%len(r.instances)].serving.Load(); client != nil {
 			return client
 		}
 	}
-	panic("every instance is down")
+	return nil
 }
 
 func (r *rig) await(what string, cond func() bool) {

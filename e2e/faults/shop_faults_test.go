@@ -2,6 +2,7 @@ package faults
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -12,15 +13,29 @@ import (
 // expectHolding proves that without a clear answer an order is held, while those that need none still close.
 func (r *rig) expectHolding() {
 	r.t.Helper()
-	id := r.insist(history.Request{Action: history.Create, OrderID: r.probeID(), Checked: true}, probeTimeout).OrderID
+	id := r.insist(history.Request{Action: history.Create, OrderID: r.probeID(), Terms: history.Terms{Checked: true}}, probeTimeout).OrderID
 	r.expectClosing()
 	r.await(id+" to be held", func() bool { return r.is(id, "held_reason = 'no_clear_answer'") })
 }
 
 func stopShop(r *rig) (repair func()) {
-	r.shop.stop()
+	reopen := r.shop.shut(r.shop.doors()...)
 	r.expectHolding()
-	return r.shop.start
+	return reopen
+}
+
+// stopOneEndpoint proves that the others get their events meanwhile.
+func stopOneEndpoint(r *rig) (repair func()) {
+	down, others := r.shop.receivers[0], r.shop.receivers[1:]
+	reopen := r.shop.shut(down.door)
+	r.expectClosing()
+	for _, rc := range others {
+		r.shop.awaitEvents(rc)
+	}
+	r.client(0).AwaitStatus("a backlog for "+down.Name, func(s harness.Status) bool {
+		return slices.ContainsFunc(s.Endpoints, func(e harness.EndpointStatus) bool { return e.Name == down.Name && e.Backlog > 0 })
+	})
+	return reopen
 }
 
 // slowShop answers nothing until it is repaired, which is too late for the first calls.
@@ -83,7 +98,7 @@ func cancelDuringCheck(r *rig) (repair func()) {
 	})))
 	// Unlike insist, this keeps the id, on which the shop's answer depends.
 	r.await(id+" to be created", func() bool {
-		r.call(client, history.Request{Action: history.Create, OrderID: id, Checked: true, ExpiresAt: r.deadline(longestTimeout)})
+		r.call(client, history.Request{Action: history.Create, OrderID: id, Terms: history.Terms{Checked: true}, ExpiresAt: r.deadline(longestTimeout)})
 		return r.is(id, "version > 0")
 	})
 	r.await("a late payment", func() bool { return r.count("payments WHERE order_id = '%s' AND outcome = 'late'", id) == 1 })

@@ -1,51 +1,111 @@
 package faults
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"slices"
+	"strings"
 	"sync/atomic"
-	"time"
 
 	"lapse/e2e/faults/history"
 	"lapse/e2e/harness"
 )
 
-// shop receives webhooks and answers payment checks, each behind a link.
+// endpoints begins with the one that the last release has too.
+var endpoints = []history.Endpoint{
+	{Name: "default"},
+	{Name: "warehouse", Types: []string{"order.paid", "order.closed", "order.reopened"}},
+	{Name: "mailer", Types: []string{"order.reminder", "order.timer", "payment.flagged"}},
+}
+
+// shop receives webhooks and answers payment checks.
 type shop struct {
-	rig                    *rig
-	webhookLink, checkLink *link
+	rig       *rig
+	receivers []*receiver
+	checks    door
 	// mischief, while set, gets each call first. If it gives no response, the usual one follows.
 	mischief atomic.Pointer[mischief]
-	accepted map[string]bool // event ids, under the rig's lock
+	waited   map[string]int // by order id, under the rig's lock
+}
+
+// door is one URL of the shop, behind a link.
+type door struct {
+	endpoint *harness.Endpoint
+	link     *link
+}
+
+// receiver is one endpoint. Its record is under the rig's lock.
+type receiver struct {
+	door
+	history.Endpoint
+	certain map[string]bool // the ids of all accepted events but reminders, which may be dropped
 }
 
 type mischief func(harness.Request) *harness.Response
 
 func startShop(r *rig) *shop {
-	endpoints := harness.StartShop(r.t)
-	s := &shop{
-		rig: r, accepted: map[string]bool{},
-		webhookLink: startLink(r.t, endpoints.Webhooks.URL), checkLink: startLink(r.t, endpoints.Checks.URL),
+	s := &shop{rig: r, waited: map[string]int{}}
+	s.checks = s.open(s.check)
+	for _, endpoint := range endpoints {
+		rc := &receiver{Endpoint: endpoint, certain: map[string]bool{}}
+		rc.door = s.open(func(request harness.Request) harness.Response { return s.receive(rc, request) })
+		if s.receivers = append(s.receivers, rc); r.beginsReleased {
+			break
+		}
 	}
-	endpoints.Webhooks.Script(s.unlessMischief(s.receive))
-	endpoints.Checks.Script(s.unlessMischief(s.check))
 	return s
 }
 
-func (s *shop) unlessMischief(usual func(harness.Request) harness.Response) func(harness.Request) harness.Response {
-	return func(request harness.Request) harness.Response {
+func (s *shop) open(usual func(harness.Request) harness.Response) door {
+	endpoint := harness.StartEndpoint(s.rig.t, harness.OK)
+	endpoint.Script(func(request harness.Request) harness.Response {
 		if misbehave := s.mischief.Load(); misbehave != nil {
 			if response := (*misbehave)(request); response != nil {
 				return *response
 			}
 		}
 		return usual(request)
-	}
+	})
+	return door{endpoint, startLink(s.rig.t, endpoint.URL)}
 }
 
-func (s *shop) receive(request harness.Request) harness.Response {
-	s.rig.record(func(h *history.History) { h.Webhooks, s.accepted[request.ID] = append(h.Webhooks, request.Event), true })
+func (s *shop) settings() string {
+	var entries []string
+	for _, rc := range s.receivers[1:] {
+		entries = append(entries, fmt.Sprintf(`%s: {url: %q, secrets: ["${SECRET}"], events: [%s]}`, rc.Name, rc.link.URL, strings.Join(rc.Types, ", ")))
+	}
+	return "endpoints: {" + strings.Join(entries, ", ") + "}\n"
+}
+
+func (s *shop) receive(rc *receiver, request harness.Request) harness.Response {
+	event := request.Event
+	if s.rig.beginsReleased && !bytes.Contains(request.Body, []byte("amount_paid")) {
+		event.Data.Order = withAmountPaid(event.Data.Order)
+	}
+	s.rig.record(func(*history.History) {
+		if rc.Accepted = append(rc.Accepted, event); event.Type != "order.reminder" {
+			rc.certain[event.ID] = true
+		}
+	})
 	return harness.OK
+}
+
+// awaitEvents waits until a receiver has all of its events so far, other than reminders.
+func (s *shop) awaitEvents(rc *receiver) {
+	s.rig.t.Helper()
+	filter, want := "", -1
+	if len(rc.Types) > 0 {
+		filter = " AND type IN ('" + strings.Join(rc.Types, "', '") + "')"
+	}
+	s.rig.await("every event to reach "+rc.Name, func() (reached bool) {
+		if want < 0 {
+			want = s.rig.count("events WHERE type <> 'order.reminder'%s", filter)
+		}
+		s.rig.record(func(*history.History) { reached = want >= 0 && len(rc.certain) >= want })
+		return reached
+	})
 }
 
 // Of five lots, the shop finds the other three unpaid.
@@ -56,40 +116,69 @@ const (
 
 func lotOf(orderID string) uint32 { return crc32.ChecksumIEEE([]byte(orderID)) % 5 }
 
-// check goes by the order's id, so that a paid order stays paid however often it is asked about.
+// checkResult is the answer about one order. A single check's has no id.
+type checkResult struct {
+	ID         string `json:"id,omitempty"`
+	Status     string `json:"status"`
+	PaymentID  string `json:"payment_id,omitempty"`
+	RetryAfter string `json:"retry_after,omitempty"`
+}
+
 func (s *shop) check(request harness.Request) harness.Response {
-	verdict, response := history.Verdict{At: s.rig.now(), Order: request.Data.Order}, harness.Unpaid
-	switch lot := lotOf(verdict.Order.ID); {
-	case lot == foundWaiting && request.Attempt <= 2:
-		return harness.WaitFor(200 * time.Millisecond)
-	case lot == foundPaid:
-		// A reopened order gets a new payment. The old one may have been flagged, and Lapse would rightly hold the order for it.
-		verdict.PaymentID = fmt.Sprint("found-at-version-", verdict.Order.Version)
-		response = harness.PaidBy(verdict.PaymentID)
+	if request.Type == "order.closing" {
+		return saysJSON(s.verdictOn(request.Data.Order))
 	}
-	s.rig.record(func(h *history.History) { h.Verdicts = append(h.Verdicts, verdict) })
-	return response
-}
-
-func (s *shop) acceptedEvents() (count int) {
-	s.rig.record(func(*history.History) { count = len(s.accepted) })
-	return count
-}
-
-// stop breaks every connection, and refuses new ones until start.
-func (s *shop) stop() {
-	s.webhookLink.proxy.Stop()
-	s.checkLink.proxy.Stop()
-}
-
-func (s *shop) start() {
-	for _, l := range []*link{s.webhookLink, s.checkLink} {
-		s.rig.await("the shop's port to be free", func() bool { return l.proxy.Start() == nil })
+	var batch struct {
+		Results []checkResult `json:"results"`
 	}
+	for _, o := range slices.Backward(request.Data.Orders) {
+		result := s.verdictOn(o)
+		result.ID = o.ID
+		batch.Results = append(batch.Results, result)
+	}
+	return saysJSON(batch)
 }
 
-// hangUp closes the idle connections to the shop, as each has goroutines.
-func (s *shop) hangUp() {
-	s.stop()
-	s.start()
+func saysJSON[T any](answer T) harness.Response {
+	body, _ := json.Marshal(answer) // It holds only text.
+	return harness.Says(string(body))
+}
+
+// verdictOn goes by the order's id, so that a paid order stays paid however often it is asked about.
+func (s *shop) verdictOn(o harness.Order) (result checkResult) {
+	s.rig.record(func(h *history.History) {
+		switch lot := lotOf(o.ID); {
+		case lot == foundWaiting && s.waited[o.ID] < 2:
+			s.waited[o.ID]++
+			result = checkResult{Status: "wait", RetryAfter: "200ms"}
+			return
+		case lot == foundPaid:
+			// A reopened order gets a new payment. The old one may have been flagged, and Lapse would rightly hold the order for it.
+			result = checkResult{Status: "paid", PaymentID: fmt.Sprint("found-at-version-", o.Version)}
+		default:
+			result = checkResult{Status: "unpaid"}
+		}
+		h.Verdicts = append(h.Verdicts, history.Verdict{At: s.rig.now(), Order: o, PaymentID: result.PaymentID})
+	})
+	return result
+}
+
+func (s *shop) doors() []door {
+	doors := []door{s.checks}
+	for _, rc := range s.receivers {
+		doors = append(doors, rc.door)
+	}
+	return doors
+}
+
+// shut breaks every connection to these URLs, and refuses new ones until reopen is called.
+func (s *shop) shut(doors ...door) (reopen func()) {
+	for _, d := range doors {
+		d.link.proxy.Stop()
+	}
+	return func() {
+		for _, d := range doors {
+			s.rig.await("the shop's port to be free", func() bool { return d.link.proxy.Start() == nil })
+		}
+	}
 }

@@ -2,9 +2,11 @@ package faults
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -17,32 +19,63 @@ import (
 type summary struct {
 	seed  uint64
 	began time.Time
+	sent  atomic.Int64 // calls, while the run goes on
 
-	mu                                         sync.Mutex
-	calls, unknown, orders, events, violations int
-	overdueSamples                             int
-	recoveries, lateness                       map[string][]time.Duration // by fault
-	before, after                              footprint
-	failed                                     []string
+	mu                                  sync.Mutex
+	unknown, orders, trades, violations int
+	overdueSamples                      int
+	calls                               tally[history.Action]
+	events                              tally[string]
+	money                               tally[history.Ending]
+	recoveries, lateness                map[string][]time.Duration // by fault
+	growth                              footprint
+	failed                              []string
+}
+
+// tally counts things by their kind.
+type tally[K ~string] map[K]int
+
+func (t tally[K]) String() string {
+	var total int
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(t)) {
+		total, kinds = total+t[kind], append(kinds, fmt.Sprintf("%s %d", kind, t[kind]))
+	}
+	return fmt.Sprintf("%d (%s)", total, strings.Join(kinds, ", "))
 }
 
 func newSummary(seed uint64) *summary {
-	return &summary{seed: seed, began: time.Now(), recoveries: map[string][]time.Duration{}, lateness: map[string][]time.Duration{}}
+	return &summary{
+		seed: seed, began: time.Now(), calls: tally[history.Action]{}, events: tally[string]{}, money: tally[history.Ending]{},
+		recoveries: map[string][]time.Duration{}, lateness: map[string][]time.Duration{},
+	}
 }
 
-func (s *summary) add(h history.History, report history.Report, before, after footprint) {
+// wantsMore reports whether a deployment should start another round.
+func (s *summary) wantsMore() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.calls += len(h.Calls)
+	return len(s.failed) == 0 && (s.sent.Load() < *operations || time.Since(s.began) < *duration)
+}
+
+func (s *summary) add(h history.History, report history.Report, growth footprint) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.orders += len(h.Orders)
-	s.events += len(h.Events)
+	s.trades += len(h.Trades)
 	s.violations += len(report.Violations)
 	s.overdueSamples += report.OverdueSamples
-	s.before, s.after = s.before.max(before), s.after.max(after)
+	s.growth = s.growth.max(growth)
 	for _, call := range h.Calls {
-		if call.Unknown() {
+		if s.calls[call.Action]++; call.Unknown() {
 			s.unknown++
 		}
+	}
+	for _, event := range h.Events {
+		s.events[event.Type]++
+	}
+	for ending, count := range report.Money {
+		s.money[ending] += count
 	}
 	for _, d := range h.Disturbances {
 		s.recoveries[d.Fault] = append(s.recoveries[d.Fault], d.Recovered.Sub(d.Repaired))
@@ -73,23 +106,24 @@ func (s *summary) String() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nfault\ttimes\tworst recovery\tlatest close")
 	var recoveries []time.Duration
-	for _, deployment := range deployments {
-		for _, f := range deployment.faults {
-			own := s.recoveries[f.name]
-			recoveries = append(recoveries, own...)
-			fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", f.name, len(own), percentile(own, 100), percentile(s.lateness[f.name], 100))
-		}
+	for _, name := range slices.Sorted(maps.Keys(s.recoveries)) {
+		own := s.recoveries[name]
+		recoveries = append(recoveries, own...)
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", name, len(own), percentile(own, 100), percentile(s.lateness[name], 100))
 	}
 	_ = table.Flush() // A strings.Builder takes everything.
 	calm := s.lateness[""]
 	fmt.Fprintf(&text, "\nseed %d, %s, %s\n", s.seed, harness.SharedKind(), time.Since(s.began).Round(time.Second))
-	fmt.Fprintf(&text, "operations: %d (%d with an unknown outcome) on %d orders, with %d events\n", s.calls, s.unknown, s.orders, s.events)
+	fmt.Fprintf(&text, "operations: %s\n", s.calls)
+	fmt.Fprintf(&text, "with an unknown outcome: %d\n", s.unknown)
+	fmt.Fprintf(&text, "orders: %d, with %d trades\n", s.orders, s.trades)
+	fmt.Fprintf(&text, "events: %s\n", s.events)
+	fmt.Fprintf(&text, "payments that providers took: %s\n", s.money)
 	fmt.Fprintf(&text, "faults: %d, worst recovery %s\n", len(recoveries), percentile(recoveries, 100))
 	fmt.Fprintf(&text, "lateness of %d closes between faults: median %s, p99 %s, worst %s\n",
 		len(calm), percentile(calm, 50), percentile(calm, 99), percentile(calm, 100))
 	fmt.Fprintf(&text, "overdue orders looked for in status: %d\n", s.overdueSamples)
-	fmt.Fprintf(&text, "largest instance at rest, before and after: %.0f and %.0f goroutines, %.1f and %.1f MiB of live heap\n",
-		s.before.goroutines, s.after.goroutines, s.before.heap/(1<<20), s.after.heap/(1<<20))
+	fmt.Fprintf(&text, "most growth of an instance at rest: %.0f goroutines, %.1f MiB of live heap\n", s.growth.goroutines, s.growth.heap/(1<<20))
 	fmt.Fprintf(&text, "violations: %d", s.violations)
 	if len(s.failed) > 0 {
 		fmt.Fprintf(&text, "\nFAILED, and perhaps not counted above: %s", strings.Join(s.failed, ", "))

@@ -19,15 +19,23 @@ import (
 // Methods that return a Reply can be called from any goroutine; the others may end the test.
 type Client struct {
 	URL string
+	// Released is true if the server is of the last release, and not of this checkout.
+	Released bool
 
 	t                testing.TB
 	http             *http.Client
 	apiKey, adminKey string
 }
 
-func newClient(t testing.TB, url, apiKey, adminKey string) *Client {
-	client := &http.Client{Transport: apitest.Transport(t), Timeout: time.Minute}
-	return &Client{URL: url, t: t, http: client, apiKey: apiKey, adminKey: adminKey}
+func newClient(t testing.TB, url string, c config) *Client {
+	transport := apitest.Transport(t)
+	if c.released { // The OpenAPI document is this checkout's.
+		transport = &http.Transport{MaxIdleConnsPerHost: Shoppers}
+	}
+	return &Client{
+		URL: url, t: t, http: &http.Client{Transport: transport, Timeout: time.Minute},
+		apiKey: c.env["LAPSE_API_KEYS"], adminKey: c.env["LAPSE_ADMIN_KEYS"], Released: c.released,
+	}
 }
 
 // WithKey returns a client that sends key on every route.
@@ -193,6 +201,12 @@ func (c *Client) Resume() {
 func (c *Client) Orders() []Order {
 	c.t.Helper()
 	return list[Order](c, "/v1/orders")
+}
+
+// ConfirmedOrders reads those that wait with no deadline.
+func (c *Client) ConfirmedOrders() []Order {
+	c.t.Helper()
+	return listWhere[Order](c, "/v1/orders", url.Values{"confirmed": {"true"}})
 }
 
 // Payments reads every payment.

@@ -21,6 +21,7 @@ type config struct {
 	env      map[string]string
 	database testenv.Database
 	binary   string
+	released bool
 }
 
 // Env sets an environment variable, or with an empty value unsets it.
@@ -41,7 +42,7 @@ func WithDatabase(db testenv.Database) Option {
 
 // WithBinary runs path in place of the one that [Binary] builds.
 func WithBinary(path string) Option {
-	return func(c *config) { c.binary = path }
+	return func(c *config) { c.binary, c.released = path, false }
 }
 
 // InTestMode gives the server a clock that the test can move, and so a database of its own.

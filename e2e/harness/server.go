@@ -89,7 +89,7 @@ func (s *Server) Start(options ...Option) {
 	if url == "" {
 		s.t.Fatalf("the server did not start: %v", s.cmd.ProcessState)
 	}
-	s.API = newClient(s.t, url, s.config.env["LAPSE_API_KEYS"], s.config.env["LAPSE_ADMIN_KEYS"])
+	s.API = newClient(s.t, url, s.config)
 }
 
 // launch returns the URL that the new process listens on, or nothing if it exited instead.

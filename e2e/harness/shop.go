@@ -28,7 +28,7 @@ type Shop struct {
 // StartShop serves until the test ends.
 func StartShop(t testing.TB) *Shop {
 	t.Helper()
-	return &Shop{Webhooks: startEndpoint(t, OK), Checks: startEndpoint(t, Unpaid)}
+	return &Shop{Webhooks: StartEndpoint(t, OK), Checks: StartEndpoint(t, Unpaid)}
 }
 
 // WithWebhooks sends webhooks to url.
@@ -109,12 +109,13 @@ type Endpoint struct {
 	t          testing.TB
 	mu         sync.Mutex
 	script     func(Request) Response
-	requests   []Request
+	requests   []*Request
 	attempts   map[string]int
 	open, peak int
 }
 
-func startEndpoint(t testing.TB, usual Response) *Endpoint {
+// StartEndpoint serves until the test ends.
+func StartEndpoint(t testing.TB, usual Response) *Endpoint {
 	e := &Endpoint{t: t, attempts: map[string]int{}}
 	e.Always(usual)
 	server := httptest.NewServer(http.HandlerFunc(e.serve))
@@ -142,7 +143,18 @@ func (e *Endpoint) InTurn(responses ...Response) {
 func (e *Endpoint) Requests() []Request {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Clone(e.requests)
+	requests := make([]Request, len(e.requests))
+	for i, request := range e.requests {
+		requests[i] = *request
+	}
+	return requests
+}
+
+// Forget drops the record of the calls so far, which a long run has no room for.
+func (e *Endpoint) Forget() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.requests, e.attempts = nil, map[string]int{}
 }
 
 // About returns the calls about one order.
@@ -196,7 +208,7 @@ func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	if err := json.Unmarshal(body, &request.Event); err != nil {
 		e.t.Errorf("a call to the shop is not an event: %v: %s", err, body)
 	}
-	index, script := e.begin(&request)
+	script := e.begin(&request)
 	response := script(request)
 	if response.Gate != nil {
 		select {
@@ -208,7 +220,7 @@ func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	// Before the reply, or Lapse's next call could be counted beside this one.
-	e.end(index, response.Status)
+	e.end(&request, response.Status)
 	if response.Status == 0 {
 		panic(http.ErrAbortHandler)
 	}
@@ -219,7 +231,7 @@ func (e *Endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, response.Body) // Lapse may hang up on a long one.
 }
 
-func (e *Endpoint) begin(request *Request) (index int, script func(Request) Response) {
+func (e *Endpoint) begin(request *Request) (script func(Request) Response) {
 	subject := request.ID
 	if request.Type == "order.closing" || request.Type == "orders.closing" {
 		subject = request.Data.Order.ID
@@ -230,15 +242,15 @@ func (e *Endpoint) begin(request *Request) (index int, script func(Request) Resp
 	defer e.mu.Unlock()
 	e.attempts[subject]++
 	request.Attempt = e.attempts[subject]
-	e.requests = append(e.requests, *request)
+	e.requests = append(e.requests, request)
 	e.open++
 	e.peak = max(e.peak, e.open)
-	return len(e.requests) - 1, e.script
+	return e.script
 }
 
-func (e *Endpoint) end(index, status int) {
+func (e *Endpoint) end(request *Request, status int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.open--
-	e.requests[index].Answered = status
+	request.Answered = status
 }

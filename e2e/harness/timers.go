@@ -4,13 +4,15 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"time"
 
 	"lapse/internal/testenv"
 )
 
 // NewTimer is the body that sets a follow-up.
 type NewTimer struct {
-	After   string          `json:"after"`
+	After   string          `json:"after,omitempty"`
+	At      time.Time       `json:"at,omitzero"`
 	OnlyIf  string          `json:"only_if,omitempty"`
 	Payload json.RawMessage `json:"payload,omitempty"`
 }

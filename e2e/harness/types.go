@@ -103,6 +103,7 @@ type Event struct {
 	Data      struct {
 		Payment  Payment `json:"payment"`
 		Order    Order   `json:"order"`
+		Orders   []Order `json:"orders"` // of a payment check in batches
 		Check    string  `json:"check"`
 		Trigger  string  `json:"trigger"`
 		Reminder struct {

@@ -137,7 +137,7 @@ func (s *DatabaseServer) arguments() (args []string, ready string) {
 		if !s.options.Durable {
 			args = append(args, "--fsync=off")
 		}
-		return args, "ready to accept connections"
+		return args, "ready to accept" // A standby goes on with "read-only connections".
 	}
 	args = []string{
 		"--no-defaults", "--datadir=" + data, "--bind-address=127.0.0.1", "--port=" + port, "--socket=" + s.Socket(),

@@ -4,10 +4,12 @@ package history
 
 import (
 	"fmt"
-	"net/http"
+	"maps"
+	"slices"
 	"time"
 
 	"lapse/e2e/harness"
+	"lapse/internal/testenv/fakepay"
 )
 
 // History is all that was seen of one deployment, which has since come to rest.
@@ -17,8 +19,7 @@ type History struct {
 	Verdicts     []Verdict
 	Samples      []Sample
 	Disturbances []Disturbance
-	// Webhooks are those that the shop accepted, repeats included.
-	Webhooks []harness.Event
+	Endpoints    []Endpoint
 	// Followed is the ids that a reader of the feed got while the run went on.
 	Followed []string
 
@@ -26,41 +27,30 @@ type History struct {
 	Orders   []harness.Order
 	Events   []harness.Event
 	Payments []harness.Payment
+	Trades   []Trade
 }
 
-// Action is a kind of request.
-type Action string
-
-// The actions of a workload.
-const (
-	Create Action = "create"
-	Read   Action = "read"
-	Pay    Action = "pay"
-	Cancel Action = "cancel"
-	Extend Action = "extend"
-	Reopen Action = "reopen"
-)
-
-// Request is what a shop asks about one order, which has no grace.
-type Request struct {
-	Action    Action
-	OrderID   string
-	PaymentID string    // of a Pay
-	ExpiresAt time.Time // of a Create, Extend or Reopen
-	Checked   bool      // of a Create: the shop is asked before a timeout
+// Endpoint is one receiver of webhooks.
+type Endpoint struct {
+	Name string
+	// Types is the events that it wants, or empty for all.
+	Types []string
+	// Accepted is the webhooks that it took, repeats included.
+	Accepted []harness.Event
 }
 
-// Call is a request and its answer.
-type Call struct {
-	Request
-	Start, End time.Time
-	Status     int // zero if no answer came
-	Code       string
-	Order      harness.Order // as the answer showed it, if it did
+// Wants reports whether events of this type go to the endpoint.
+func (e Endpoint) Wants(eventType string) bool {
+	return len(e.Types) == 0 || slices.Contains(e.Types, eventType)
 }
 
-// Unknown reports whether the request may take effect at any later time, or never.
-func (c Call) Unknown() bool { return c.Status == 0 || c.Status == http.StatusServiceUnavailable }
+// Trade is a provider's own record of a trade that was opened for an order.
+type Trade struct {
+	OrderID string
+	// AutoRefund is true if Lapse is set to refund this provider's flagged payments unasked.
+	AutoRefund bool
+	fakepay.Trade
+}
 
 // Verdict is a clear answer that the shop gave to a payment check.
 type Verdict struct {
@@ -82,7 +72,7 @@ type Harm int
 const (
 	// Delays leaves orders to the sweep.
 	Delays Harm = iota
-	// Interrupts can lose a payment check's verdict before it is stored.
+	// Interrupts can delay the answer of the shop or a provider, or lose it before it is stored.
 	Interrupts
 	// Blocks keeps orders from closing.
 	Blocks
@@ -108,6 +98,9 @@ const (
 	NoMoneyDropped Promise = "no money dropped"
 	NeverSilent    Promise = "never silently stuck"
 	Linearizable   Promise = "linearizability"
+	TimersKept     Promise = "timers kept"
+	MoneyAccounted Promise = "the provider's money is accounted for"
+	NothingPayable Promise = "nothing stays payable"
 )
 
 // Violation is one broken promise.
@@ -124,18 +117,24 @@ func (v Violation) String() string {
 // Report is the judgement of a history.
 type Report struct {
 	Violations []Violation
-	// Lateness is that of each timeout with no payment check, by the fault that it met: "" for none.
+	// Lateness is that of each timeout that had nobody to ask, by the fault that it met: "" for none.
 	Lateness map[string][]time.Duration
 	// OverdueSamples counts the times that a status had an overdue order to own up to.
 	OverdueSamples int
+	// Money counts the payments that providers took, by how each ended.
+	Money map[Ending]int
 }
 
 // Check judges h. An order may stay open lateLimit past its deadline, or past the repair of a fault that Blocks.
 func Check(h History, lateLimit time.Duration) Report {
-	j := &judge{History: h, lateLimit: lateLimit, Report: Report{Lateness: map[string][]time.Duration{}}}
+	j := &judge{History: h, lateLimit: lateLimit, Report: Report{Lateness: map[string][]time.Duration{}, Money: map[Ending]int{}}}
+	stories := h.stories()
 	j.feedIsWhole()
-	j.webhooksMatchTheFeed()
-	for _, s := range h.stories() {
+	for _, endpoint := range h.Endpoints {
+		j.webhooksMatchTheFeed(endpoint, stories)
+	}
+	for _, id := range slices.Sorted(maps.Keys(stories)) {
+		s := stories[id]
 		j.oneWinner(s)
 		j.neverEarly(s)
 		j.neverForgotten(s)
@@ -143,6 +142,10 @@ func Check(h History, lateLimit time.Duration) Report {
 		j.toldOnce(s)
 		j.noMoneyDropped(s)
 		j.neverSilent(s)
+		j.followUpKept(s)
+		j.remindersKept(s)
+		j.moneyAccounted(s)
+		j.nothingPayable(s)
 		j.linearizable(s)
 	}
 	return j.Report

@@ -62,7 +62,7 @@ type Trade struct {
 	State                State
 	Amount               int64
 	Currency             string
-	PaidAt               time.Time
+	PaidAt, ClosedAt     time.Time
 	Refunds              []Refund
 }
 
@@ -269,6 +269,14 @@ func (f *Fake) Calls(ops ...Op) []Call {
 	return slices.DeleteFunc(slices.Clone(f.calls), func(c Call) bool { return len(ops) > 0 && !slices.Contains(ops, c.Op) })
 }
 
+// Reset hangs up on every client, and drops the record of the calls so far. The trades stay.
+func (f *Fake) Reset() {
+	f.server.CloseClientConnections()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.calls = nil
+}
+
 func (f *Fake) serve(w http.ResponseWriter, r *http.Request) {
 	arrived := time.Now()
 	body, err := io.ReadAll(r.Body)
@@ -296,6 +304,9 @@ func (f *Fake) serve(w http.ResponseWriter, r *http.Request) {
 	t := f.trades[call.Trade]
 	if f.protocol.answer(reply, call, t, fault); call.Op == MakeRefund && t != nil && len(t.Refunds) > 0 {
 		f.trades[t.Refunds[len(t.Refunds)-1].Key] = t
+	}
+	if t != nil && t.State == Closed && t.ClosedAt.IsZero() {
+		t.ClosedAt = time.Now()
 	}
 	f.mu.Unlock()
 	if fault == LostReply {

@@ -1,0 +1,130 @@
+package history
+
+import (
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"lapse/e2e/harness"
+)
+
+const searchTimeout = time.Minute
+
+// A move is one operation. It returns the next state, and whether what was observed fits.
+type move func(state) (state, bool)
+
+var model = porcupine.Model{
+	Init:  func() any { return state{} },
+	Equal: func(a, b any) bool { return a.(state).equal(b.(state)) },
+	Step: func(before, input, _ any) (bool, any) {
+		s := before.(state)
+		s.payments = slices.Clone(s.payments) // The search goes back to earlier states.
+		after, fits := input.(move)(s)
+		return fits, after
+	},
+}
+
+// linearizable looks for one sequence of the order's operations that explains
+// every answer. A call with an unknown outcome never returns, so it can take
+// effect anywhere after its start; after the final read, that is as good as never.
+func (j *judge) linearizable(s *story) {
+	const rest, finalRead, never = math.MaxInt64 - 2, math.MaxInt64 - 1, math.MaxInt64
+	operations := []porcupine.Operation{{Call: finalRead, Return: finalRead, Input: move(s.finalRead)}}
+	for _, call := range s.calls {
+		end, step := call.End.UnixNano(), move(call.move)
+		switch {
+		case call.Action == BuyerCancel: // It takes several steps, which its events show.
+			continue
+		case call.Unknown():
+			end, step = never, s.onlyIfItCounts(step)
+		}
+		operations = append(operations, porcupine.Operation{Call: call.Start.UnixNano(), Return: end, Input: step})
+	}
+	for _, event := range s.events {
+		if step := s.moveOf(event); step != nil {
+			operations = append(operations, porcupine.Operation{Call: event.Timestamp.UnixNano(), Return: rest, Input: step})
+		}
+	}
+	if result := porcupine.CheckOperationsTimeout(model, operations, searchTimeout); result != porcupine.Ok {
+		j.broken(Linearizable, s.id, "no sequence was found (%s) that explains:\n%s", result, s)
+	}
+}
+
+func (s *story) finalRead(at state) (state, bool) {
+	differs := func(p payment) bool {
+		stored := s.payment(p.id)
+		return stored.Amount != p.amount || stored.Outcome != p.outcome || stored.Flagged != p.flagged ||
+			stored.Resolution != p.resolution || stored.Refund.Status != p.refund
+	}
+	return state{ended: true}, at.view == viewOf(s.final) && len(at.payments) == len(s.payments) && !slices.ContainsFunc(at.payments, differs)
+}
+
+// onlyIfItCounts keeps the search from trying every subset of an outage's calls. One that changes
+// nothing may as well come after the final read, and one that goes beyond the final state must.
+func (s *story) onlyIfItCounts(unknown move) move {
+	return func(now state) (state, bool) {
+		if now.ended {
+			return now, true
+		}
+		before := now
+		before.payments = slices.Clone(now.payments)
+		after, fits := unknown(now)
+		return after, fits && !after.equal(before) && after.version <= s.final.Version && len(after.payments) <= len(s.payments)
+	}
+}
+
+func (c Call) move(s state) (state, bool) {
+	if c.Status == http.StatusUnprocessableEntity {
+		// The deadline passed while the request was on its way.
+		return s, !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(c.End)
+	}
+	status, code := s.answer(c.Request)
+	if c.Action == AddTrade && c.Status == http.StatusCreated { // The model does not know which trades are new.
+		c.Status = http.StatusOK
+	}
+	return s, c.Unknown() || c.Status == status && c.Code == code && (c.Order.ID == "" || viewOf(c.Order) == s.view)
+}
+
+// moveOf is something that Lapse did unasked, which is known only from its event.
+// It is nil for any other event, and for one that just follows from another move.
+func (s *story) moveOf(event harness.Event) move {
+	shown, p := viewOf(event.Data.Order), event.Data.Payment
+	switch {
+	case event.Actor == "api":
+		return nil
+	case isArrival(event):
+		trade := s.tradeOf(p.PaymentID)
+		return func(at state) (state, bool) {
+			isNew := at.find(p.PaymentID) == nil
+			at.pay(payment{id: p.PaymentID, amount: p.Amount, viaTrade: trade.Reference != "", autoRefund: trade.AutoRefund})
+			return at, isNew && at.view == shown
+		}
+	case event.Type == "payment.resolved":
+		return func(at state) (state, bool) {
+			refunded := at.finishRefund(p.PaymentID)
+			return at, refunded && at.view == shown
+		}
+	case event.Type == "order.held":
+		return func(at state) (state, bool) {
+			possible := at.countsDown()
+			at.held, at.version = true, at.version+1
+			return at, possible && at.view == shown
+		}
+	case event.Type == "order.closed":
+		outcome := harness.TimedOut
+		if event.Actor == "buyer" {
+			outcome = harness.Cancelled
+		}
+		return func(at state) (state, bool) {
+			possible := at.outcome == harness.Pending && !at.confirmed
+			at.become(outcome)
+			fits := possible && at.view == shown
+			at.flagOpenParts()
+			return at, fits
+		}
+	}
+	return nil
+}

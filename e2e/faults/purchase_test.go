@@ -1,0 +1,184 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"lapse/e2e/faults/history"
+	"lapse/e2e/harness"
+)
+
+const (
+	shortestTimeout = 400 * time.Millisecond
+	longestTimeout  = 1200 * time.Millisecond
+	// attempts is how often a request or a notice is sent, to one instance after another, while its outcome is unknown.
+	attempts = 3
+	retryGap = 200 * time.Millisecond
+)
+
+var (
+	policies = []history.Terms{
+		{Policy: "card", Timeout: 700 * time.Millisecond, Grace: 100 * time.Millisecond, RemindBefore: 300 * time.Millisecond, Checked: true},
+		{Policy: "transfer", Timeout: longestTimeout, InParts: true},
+	}
+	releasedActions = []history.Action{
+		history.Pay, history.Pay, history.Pay, history.Pay, history.Resolve, history.Resolve, history.Cancel, history.Extend, history.Extend,
+		history.Reopen, history.Reopen, history.Read, history.Read, history.SetTimer, history.SetTimer, history.DeleteTimer,
+	}
+	allActions = append(slices.Clone(releasedActions), history.Confirm)
+	// amounts is by the number of a payment. The first two are for what the order lacks, and the others add up to its price.
+	amounts = []int64{0, 0, 40, 60}
+)
+
+// purchase is all that happens to one order. Its seed fixes it, so only the goroutine that plans it uses random.
+type purchase struct {
+	*traffic
+	ctx    context.Context
+	id     string
+	random *rand.Rand
+
+	modern   bool // it may use what the last release lacks
+	closesIn time.Duration
+	followUp history.FollowUp
+	reported []string // payment ids
+}
+
+func (p *purchase) oneIn(n int) bool { return p.random.IntN(n) == 0 }
+
+func (p *purchase) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(p.random.Int64N(int64(most-least)))
+}
+
+func pick[T any](p *purchase, choices ...T) T { return choices[p.random.IntN(len(choices))] }
+
+// moment is a delay from now. Half are aimed at the close, to race the timeout and each other.
+func (p *purchase) moment() time.Duration {
+	return pick(p, p.between(0, 2*p.closesIn), p.closesIn+p.between(-10*time.Millisecond, 10*time.Millisecond))
+}
+
+// plan creates the order and sends up to ten more requests, which wait for no answer.
+func (p *purchase) plan() (created <-chan struct{}) {
+	p.modern = !p.onlyReleasedFeatures.Load()
+	create, timeout := history.Request{Action: history.Create, OrderID: p.id, Terms: p.terms()}, p.between(shortestTimeout, longestTimeout)
+	if create.Terms.Policy != "" && p.oneIn(2) {
+		timeout = create.Terms.Timeout
+	} else {
+		create.ExpiresAt = p.deadline(timeout)
+	}
+	p.closesIn = timeout + create.Terms.Grace
+	p.followUp = history.FollowUp{At: p.deadline(p.moment()), OnlyIf: pick(p, "", "", "pending", "paid")}
+
+	afterCreate := func(history.Call) {}
+	switch {
+	case p.modern && p.oneIn(5):
+		create.Trade, afterCreate = p.trade()
+	case p.oneIn(10):
+		afterCreate = p.buyerCancel()
+	}
+	created = p.send(0, create, 0, afterCreate)
+	if p.modern && p.oneIn(10) {
+		trade, pay := p.trade()
+		p.send(p.moment()/2, history.Request{Action: history.AddTrade, OrderID: p.id, Trade: trade}, 0, pay)
+	}
+	for range p.random.IntN(11) {
+		p.act()
+	}
+	return created
+}
+
+func (p *purchase) terms() history.Terms {
+	if p.modern && p.oneIn(4) {
+		return pick(p, policies...)
+	}
+	return history.Terms{
+		Grace: pick(p, 0, 0, 150*time.Millisecond), RemindBefore: pick(p, 0, 0, 0, 250*time.Millisecond),
+		Checked: p.oneIn(3), InParts: p.modern && p.oneIn(3),
+	}
+}
+
+func (p *purchase) act() {
+	request, delay := history.Request{Action: pick(p, releasedActions...), OrderID: p.id}, p.moment()
+	number := p.random.IntN(2)
+	if p.modern {
+		request.Action, number = pick(p, allActions...), p.random.IntN(len(amounts))
+	}
+	var timeout time.Duration
+	switch request.Action {
+	case history.Pay:
+		request.PaymentID, request.Amount = fmt.Sprint("pay-", number), amounts[number]
+		p.reported = append(p.reported, request.PaymentID)
+	case history.Resolve:
+		request.PaymentID, request.Resolution = "pay-0", pick(p, "accepted", "refunded", "dismissed")
+		if delay += p.closesIn / 4; len(p.reported) > 0 {
+			request.PaymentID = pick(p, p.reported...)
+		}
+	case history.SetTimer:
+		request.FollowUp, delay = p.followUp, delay/2
+	case history.Extend, history.Reopen:
+		timeout = p.between(shortestTimeout, longestTimeout)
+		if request.Action == history.Extend && p.modern && p.oneIn(3) {
+			request.Terms = pick(p, policies...)
+		}
+	}
+	p.send(delay, request, timeout, func(history.Call) {})
+}
+
+// send makes a call after a delay, and hands its last answer to then. With a timeout, the request gets a deadline that far off.
+func (p *purchase) send(delay time.Duration, request history.Request, timeout time.Duration, then func(history.Call)) (answered <-chan struct{}) {
+	turn := p.random.IntN(len(p.instances))
+	return p.launch(func() {
+		if !sleep(p.ctx, delay) {
+			return
+		}
+		if timeout != 0 {
+			request.ExpiresAt = p.deadline(timeout)
+		}
+		call := p.retry(turn, request)
+		p.launch(func() { then(call) })
+	})
+}
+
+func (p *purchase) retry(turn int, request history.Request) (call history.Call) {
+	for attempt := range attempts {
+		if client := p.client(turn + attempt); client != nil {
+			call = p.call(client, request)
+		}
+		if !call.Unknown() || !sleep(p.ctx, retryGap) {
+			break
+		}
+	}
+	return call
+}
+
+func (p *purchase) buyerCancel() (afterCreate func(history.Call)) {
+	delay, turn := p.moment(), p.random.IntN(len(p.instances))
+	return func(created history.Call) {
+		if token := created.Order.CheckoutToken; token != "" && sleep(p.ctx, delay) {
+			p.retry(turn, history.Request{Action: history.BuyerCancel, OrderID: p.id, Token: token})
+		}
+	}
+}
+
+// trade opens one at a provider. Once Lapse has it, most buyers try to pay it, and the shop may then act on the money.
+func (p *purchase) trade() (trade harness.Trade, afterRegistering func(history.Call)) {
+	provider := pick(p, p.providers.all...)
+	trade = p.providers.open(provider, p.id, pick[int64](p, history.Price, history.Price, history.Price, 40))
+	pays, delay, turn := !p.oneIn(3), p.moment(), p.random.IntN(len(p.instances))
+	copies, noticeDelay := pick(p, 0, 1, 1, 1, 1, 2), pick(p, 0, p.between(0, shortestTimeout))
+	next := pick(p, history.Request{Action: history.Sync}, history.Request{Action: history.Refund}, history.Request{Action: history.Resolve, Resolution: "accepted"})
+	next.OrderID, next.PaymentID = p.id, provider.Trade(trade.Reference).PaymentID
+	return trade, func(registered history.Call) {
+		if !registered.Stored() || !pays || !sleep(p.ctx, delay) || !provider.Pay(trade.Reference) {
+			return
+		}
+		if sleep(p.ctx, noticeDelay) {
+			p.providers.notify(p.ctx, provider, trade.Reference, turn, copies)
+		}
+		if sleep(p.ctx, retryGap) {
+			p.retry(turn, next)
+		}
+	}
+}

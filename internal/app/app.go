@@ -56,7 +56,6 @@ func (s Server) run(ctx context.Context, read func() (config.Settings, error)) e
 	if err != nil {
 		return err
 	}
-	// The port comes first, so that a start that cannot serve touches no data.
 	listener, err := listen("LAPSE_LISTEN", settings.Listen)
 	if err != nil {
 		return err
@@ -72,11 +71,20 @@ func (s Server) run(ctx context.Context, read func() (config.Settings, error)) e
 
 // withInstance keeps an assembled instance open for as long as use runs.
 func (s Server) withInstance(ctx context.Context, settings config.Settings, reread func() (config.Settings, error), use func(*instance) error) error {
+	var metricsListener net.Listener
+	if settings.MetricsListen != "" {
+		var err error
+		if metricsListener, err = listen("LAPSE_METRICS_LISTEN", settings.MetricsListen); err != nil {
+			return err
+		}
+		defer metricsListener.Close()
+	}
 	defer runtime.KeepAlive(tuneHeap())
 	in, err := assemble(ctx, settings, s.Version, newLogger(s.Log, settings))
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
+	in.metricsListener = metricsListener
 	for _, warning := range slices.Concat(s.Warnings, settings.Warnings()) {
 		in.log.Warn(warning)
 	}
@@ -94,6 +102,7 @@ func unlessStopped(ctx context.Context, err error) error {
 	}
 }
 
+// listen is called before the database is opened, so that a start that cannot serve touches no data.
 func listen(setting, address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {

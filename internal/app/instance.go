@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 
 	"lapse/internal/app/testclock"
@@ -49,6 +50,8 @@ type instance struct {
 	clock      *testclock.Clock // nil outside test mode
 	stopChores func()
 	api        web.Config
+	// metricsListener is nil if metrics are served with the API.
+	metricsListener net.Listener
 }
 
 // assemble opens the database and wires the parts together.

@@ -24,11 +24,7 @@ const (
 // serve runs every part until ctx ends or the server fails.
 func (in *instance) serve(ctx context.Context, server *http.Server, listener net.Listener) error {
 	failed := make(chan error, 2)
-	if in.settings.MetricsListen != "" {
-		listener, err := listen("LAPSE_METRICS_LISTEN", in.settings.MetricsListen)
-		if err != nil {
-			return err
-		}
+	if listener := in.metricsListener; listener != nil {
 		metrics := web.NewMetricsServer(in.metrics)
 		defer metrics.Close()
 		go func() { failed <- metrics.Serve(listener) }()

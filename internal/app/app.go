@@ -26,6 +26,8 @@ type Server struct {
 	Warnings []string
 	// Reloads asks for the files that the flags name to be read again.
 	Reloads <-chan os.Signal
+
+	throwaway bool // the database is deleted at the stop
 }
 
 // Run serves until ctx ends, and then finishes the work in hand.
@@ -37,12 +39,10 @@ func (s Server) RunInTestMode(ctx context.Context, flags config.Flags) error {
 	if flags.Named() {
 		return errors.New("--test-mode moves the clock, so it runs only on a throwaway database of its own; unset LAPSE_DATABASE_URL")
 	}
-	url, remove, err := newThrowaway()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	flags.DatabaseURL = url
+	return s.onThrowaway(ctx, flags, Server.runInTestMode)
+}
+
+func (s Server) runInTestMode(ctx context.Context, flags config.Flags) error {
 	s.Warnings = append(s.Warnings, "This is test mode: the API can move the clock, and all orders are deleted at the stop")
 	return s.run(ctx, func() (config.Settings, error) {
 		settings, err := flags.Settings()
@@ -62,9 +62,6 @@ func (s Server) run(ctx context.Context, read func() (config.Settings, error)) e
 	}
 	defer listener.Close()
 	return s.withInstance(ctx, settings, read, func(in *instance) error {
-		if settings.TestMode {
-			defer in.emptyQueue()
-		}
 		return in.serve(ctx, web.NewServer(in.api), listener)
 	})
 }
@@ -89,7 +86,11 @@ func (s Server) withInstance(ctx context.Context, settings config.Settings, rere
 		in.log.Warn(warning)
 	}
 	go in.reloadOn(ctx, s.Reloads, reread)
-	return errors.Join(use(in), in.close())
+	err = use(in)
+	if s.throwaway && settings.Redis.URL != "" {
+		in.emptyQueue()
+	}
+	return errors.Join(err, in.close())
 }
 
 // unlessStopped drops the error of a start that was asked to stop, which is no failure.

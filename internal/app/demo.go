@@ -11,6 +11,13 @@ import (
 
 // RunDemo serves as usual, with settings that point at the demo's shop and with its page added.
 func (s Server) RunDemo(ctx context.Context, flags config.Flags) error {
+	if flags.Named() {
+		return s.runDemo(ctx, flags)
+	}
+	return s.onThrowaway(ctx, flags, Server.runDemo)
+}
+
+func (s Server) runDemo(ctx context.Context, flags config.Flags) error {
 	address, err := demo.Address(flags)
 	if err != nil {
 		return err
@@ -20,23 +27,12 @@ func (s Server) RunDemo(ctx context.Context, flags config.Flags) error {
 		return err
 	}
 	defer listener.Close()
-	throwaway := !flags.Named()
-	if throwaway {
-		var remove func()
-		if flags.DatabaseURL, remove, err = newThrowaway(); err != nil {
-			return err
-		}
-		defer remove()
-	}
 	setup, err := demo.Prepare(flags, listener.Addr())
 	if err != nil {
 		return err
 	}
 
 	return s.withInstance(ctx, setup.Settings, setup.ReadSettings, func(in *instance) error {
-		if throwaway {
-			defer in.emptyQueue()
-		}
 		page, err := demo.New(ctx, demo.Config{Setup: setup, Store: in.store, Queue: in.queue, Log: in.log})
 		if err != nil {
 			return unlessStopped(ctx, err)

@@ -7,15 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"lapse/internal/config"
 )
 
-// newThrowaway returns the URL of a SQLite database in a new directory, which remove deletes.
-func newThrowaway() (url string, remove func(), err error) {
+// onThrowaway calls run with a new SQLite database, and deletes that afterwards.
+func (s Server) onThrowaway(ctx context.Context, flags config.Flags, run func(Server, context.Context, config.Flags) error) error {
 	dir, err := os.MkdirTemp("", "lapse-throwaway-")
 	if err != nil {
-		return "", nil, fmt.Errorf("cannot make a throwaway database: %w", err)
+		return fmt.Errorf("cannot make a throwaway database: %w", err)
 	}
-	return "sqlite:" + filepath.Join(dir, "lapse.db"), func() { _ = os.RemoveAll(dir) }, nil
+	defer os.RemoveAll(dir)
+	s.throwaway, flags.DatabaseURL = true, "sqlite:"+filepath.Join(dir, "lapse.db")
+	return run(s, ctx, flags)
 }
 
 // emptyQueue leaves nothing of a throwaway database in Redis.

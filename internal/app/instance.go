@@ -45,6 +45,7 @@ type instance struct {
 	endpoints  map[string]*webhook.Endpoint
 	check      *webhook.Endpoint
 	gateways   payment.Gateways
+	operations *ops.Operations
 	metrics    *metrics.Metrics
 	tracer     *tracing.Tracer  // nil if tracing is off
 	clock      *testclock.Clock // nil outside test mode
@@ -88,13 +89,13 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 		Queue: in.queue, Topics: topics, Check: settings.Check, Sweep: settings.Sweep, Now: db.Clock, Log: log,
 	})
 	keys := access.NewKeyring(settings.Keys)
-	operations := &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
-	in.metrics.Watch(operations, version)
+	in.operations = &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
+	in.metrics.Watch(in.operations, version)
 	admin := console.New(console.Config{
-		Orders: in.orders, Reader: db, Operations: operations, Keys: keys, Secret: db.Secret("console"), Demo: settings.Demo, Log: log,
+		Orders: in.orders, Reader: db, Operations: in.operations, Keys: keys, Secret: db.Secret("console"), Demo: settings.Demo, Log: log,
 	})
 	in.api = web.Config{
-		Orders: in.orders, Reader: db, Feed: in.feed, Operations: operations, Deliveries: operations, Keys: keys, Log: log,
+		Orders: in.orders, Reader: db, Feed: in.feed, Operations: in.operations, Deliveries: in.operations, Keys: keys, Log: log,
 		Checkout: checkout.New(checkout.Config{Secret: db.Secret("checkout"), Reader: db, Now: db.Now, Cancel: in.worker.CancelForBuyer, Sync: in.worker.SyncForBuyer}),
 		Gateways: in.gateways, Trades: in.worker, Tracer: in.tracer, MetricsElsewhere: settings.MetricsListen != "",
 		CORSOrigins: settings.CORSOrigins, MaxStreams: settings.MaxStreams, Pages: map[string]http.Handler{"admin": admin}, Metrics: in.metrics,

@@ -85,9 +85,7 @@ func (in *instance) runChores(ctx context.Context) (err error) {
 // wake makes every part look for due work now.
 func (in *instance) wake() {
 	in.checker.Wake()
-	for _, dispatcher := range in.webhooks {
-		dispatcher.Wake()
-	}
+	in.operations.WakeWebhooks()
 }
 
 // stop ends each part before the ones that it calls.

@@ -49,7 +49,7 @@ func (in *instance) apply(settings config.Settings) {
 		}
 	}
 	// A webhook that failed for a wrong secret or URL can now get through.
-	in.wake()
+	in.operations.WakeWebhooks()
 
 	for _, change := range settings.NeedsRestart(in.settings) {
 		in.log.Warn("A change needs a restart, and does not apply until then", "change", change)

@@ -15,17 +15,18 @@ func (o *Operations) Deliveries(ctx context.Context, query notify.DeliveryQuery)
 
 // ReplayDelivery sends one event again. An empty endpoint stands for all that it went to.
 func (o *Operations) ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error) {
-	defer o.wakeWebhooks()
+	defer o.WakeWebhooks()
 	return o.Store.ReplayDelivery(ctx, eventID, endpoint, o.endpointNames()...)
 }
 
 // ReplayFailedDeliveries sends every failed webhook again, and says how many. An empty endpoint stands for all.
 func (o *Operations) ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error) {
-	defer o.wakeWebhooks()
+	defer o.WakeWebhooks()
 	return o.Store.ReplayFailedDeliveries(ctx, endpoint, o.endpointNames()...)
 }
 
-func (o *Operations) wakeWebhooks() {
+// WakeWebhooks makes every endpoint look for due deliveries now.
+func (o *Operations) WakeWebhooks() {
 	for _, dispatcher := range o.Webhooks {
 		dispatcher.Wake()
 	}

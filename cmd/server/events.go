@@ -25,10 +25,7 @@ func (c *eventsCommand) Run(ctx context.Context, term terminal) error {
 	if err != nil {
 		return err
 	}
-	// Following begins only once the server has answered, so that a wrong address is an error and not a silence.
-	if err = c.print(ctx, term, server, false); err == nil && c.Follow {
-		err = c.print(ctx, term, server, true)
-	}
+	err = c.print(ctx, term, server)
 	if c.After != "" && client.StatusOf(err) == 0 {
 		fmt.Fprintln(term.err, "To go on from here: --after", c.After)
 	}
@@ -38,8 +35,14 @@ func (c *eventsCommand) Run(ctx context.Context, term terminal) error {
 	return err
 }
 
-func (c *eventsCommand) print(ctx context.Context, term terminal, server client.Client, follow bool) error {
-	for page, err := range server.Feed(ctx, client.FeedOptions{After: c.After, Types: c.Type, Follow: follow}) {
+func (c *eventsCommand) print(ctx context.Context, term terminal, server client.Client) error {
+	// Following retries for ever, so a wrong address would look like a quiet feed.
+	if c.Follow {
+		if err := c.tryFeed(ctx, server); err != nil {
+			return err
+		}
+	}
+	for page, err := range server.Feed(ctx, client.FeedOptions{After: c.After, Types: c.Type, Follow: c.Follow}) {
 		if err != nil {
 			return err
 		}
@@ -52,9 +55,15 @@ func (c *eventsCommand) print(ctx context.Context, term terminal, server client.
 				return err
 			}
 		}
-		if c.After = page.Next; c.Follow && !follow {
-			break // The server has answered, so the rest can outlast a restart.
-		}
+		c.After = page.Next
+	}
+	return nil
+}
+
+// tryFeed reads one page, without retries, and drops it.
+func (c *eventsCommand) tryFeed(ctx context.Context, server client.Client) error {
+	for _, err := range server.Feed(ctx, client.FeedOptions{After: c.After, Types: c.Type}) {
+		return err
 	}
 	return nil
 }

@@ -15,8 +15,6 @@ const (
 	checkEntryLease = 4 * order.CheckTimeout
 	// staleAfter is the wait for a free call after which the orders are read again, under a new check lease.
 	staleAfter = time.Second
-	// buyerWait is how long a buyer's cancel waits for a free call.
-	buyerWait = 3 * time.Second
 )
 
 // Shop answers payment checks.
@@ -127,42 +125,4 @@ func (w *Worker) finish(ctx context.Context, results []order.Result, answers []o
 	for i, result := range w.Orders.DoAll(ctx, commands) {
 		*asked[i] = result
 	}
-}
-
-// CancelForBuyer cancels an order once its trades are closed, and the shop has confirmed that it is
-// unpaid. Clicks that overlap share one call and its result.
-func (w *Worker) CancelForBuyer(ctx context.Context, id string) (order.Order, error) {
-	found, err := w.Store.Order(ctx, id)
-	if err != nil {
-		return order.Order{}, err
-	}
-	cancelled, err, _ := w.buyers.Do(id, func() (any, error) {
-		// The buyer may hang up, but a "paid" from the shop must still be stored.
-		decision, err := w.cancel(context.WithoutCancel(ctx), &found)
-		return decision.Order, err
-	})
-	return cancelled.(order.Order), err
-}
-
-func (w *Worker) cancel(ctx context.Context, o *order.Order) (order.Decision, error) {
-	if o.CountsDown() {
-		// Whatever comes of these, the rules below see it in the trades.
-		_ = w.forEachOpenTrade(ctx, o.ID, func(trade order.Trade) error {
-			return w.callProvider(ctx, order.BeginCall{ID: o.ID, Trade: trade.TradeKey}, order.FromBuyerCancel).Err
-		})
-	}
-	if o.Status != order.Paid && w.Orders.Settings.NeedsPaymentCheck(o) {
-		waiting, cancel := context.WithTimeout(ctx, buyerWait)
-		defer cancel()
-		if w.calls.Acquire(waiting, 1) != nil {
-			return order.Decision{}, order.MayBePaid()
-		}
-		defer w.calls.Release(1)
-	}
-	begun, err := w.Orders.Do(ctx, order.BeginCheck{ID: o.ID, Trigger: order.TriggerBuyerCancel})
-	if err != nil || !begun.Ask {
-		return begun, err
-	}
-	answer := w.ask(ctx, []*order.Order{&begun.Order}, order.TriggerBuyerCancel)[0]
-	return w.Orders.Do(ctx, order.FinishCheck{Asked: begun.Order, Trigger: order.TriggerBuyerCancel, Answer: answer})
 }

@@ -11,8 +11,6 @@ const (
 	// checkLeaseLength outlasts the call and the commit of its verdict.
 	checkLeaseLength = CheckTimeout + 5*time.Second
 
-	firstBackoff = time.Second
-	maxBackoff   = 5 * time.Minute
 	// minRetryAfter keeps a shop that says "0s" from being asked in a tight loop.
 	minRetryAfter = 100 * time.Millisecond
 )
@@ -34,15 +32,6 @@ const (
 	VerdictWait   Verdict = "wait"
 	// VerdictUnclear stands for any other answer, and for none.
 	VerdictUnclear Verdict = "unclear"
-)
-
-const (
-	HeldByShop     HoldReason = "wait"
-	HeldUnclear    HoldReason = "no_clear_answer"
-	HeldOnPayment  HoldReason = "payment_flagged"
-	HeldOnPart     HoldReason = "part_paid"
-	HeldOnTrade    HoldReason = "trade_open"
-	HeldOnProvider HoldReason = "provider_unclear"
 )
 
 // Answer is the result of one payment check.
@@ -186,19 +175,4 @@ func (d *Decision) hold(reason HoldReason, answer Answer, detail Detail) {
 	}
 	o.DueAt = d.env.Now.Add(wait)
 	d.holdUntil(o.DueAt, reason, detail)
-}
-
-// holdUntil makes only the start of a hold a change: a long outage must not write an event for every attempt.
-func (d *Decision) holdUntil(next Time, reason HoldReason, detail Detail) {
-	o := &d.Order
-	starting := !o.Held.Active()
-	o.Held = Hold{Since: cmp.Or(o.Held.Since, d.env.Now), Reason: reason, NextCheckAt: next}
-	if starting {
-		d.change(OrderHeld, ByChecker, detail)
-	}
-}
-
-// backoff is the wait before the next outside call, which doubles with each earlier failure.
-func backoff(earlierFailures int, limit time.Duration) time.Duration {
-	return min(firstBackoff<<min(max(earlierFailures, 0), 16), limit)
 }

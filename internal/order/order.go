@@ -109,17 +109,3 @@ type Item struct {
 type Items []Item
 
 func (items Items) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Item{}, items...)) }
-
-// Hold describes an order that the payment check or a trade keeps open past ClosesAt.
-// The zero Hold means not held.
-type Hold struct {
-	Since       Time       `json:"since" gorm:"column:held_since"`
-	Reason      HoldReason `json:"reason" gorm:"column:held_reason"`
-	NextCheckAt Time       `json:"next_check_at"`
-}
-
-// HoldReason says why an order was not let close.
-type HoldReason string
-
-// Active reports whether the order is held.
-func (h Hold) Active() bool { return h.Since != 0 }

@@ -10,8 +10,6 @@ const (
 	ProviderTimeout = 12 * time.Second
 	// tradeLeaseLength outlasts those calls and the commit of their answer.
 	tradeLeaseLength = ProviderTimeout + 3*time.Second
-	// maxBackgroundBackoff is for work that keeps no stock, and can take days.
-	maxBackgroundBackoff = time.Hour
 	// BuyerSyncGap is the least time between two syncs by one order's buyer.
 	BuyerSyncGap = 3 * time.Second
 )

@@ -58,11 +58,6 @@ type Audience string
 // With adds an endpoint.
 func (a Audience) With(endpoint string) Audience { return cmp.Or(a, ",") + Audience(endpoint) + "," }
 
-// Includes reports whether the event goes to an endpoint.
-func (a Audience) Includes(endpoint string) bool {
-	return strings.Contains(string(a), ","+endpoint+",")
-}
-
 // Detail is what an event says besides the order.
 type Detail struct {
 	PreviousStatus Status      `json:"previous_status,omitempty"`

@@ -33,20 +33,16 @@ func PrivateKeyInto(target **rsa.PrivateKey) func(string) error {
 }
 
 // PublicKeyInto is the use of a setting that is the provider's RSA public key.
-func PublicKeyInto(target **rsa.PublicKey) func(string) error {
+// It refuses a common mistake: the public half of own, the merchant's key.
+func PublicKeyInto(target **rsa.PublicKey, own *rsa.PrivateKey) func(string) error {
 	return func(text string) error {
 		key, _ := x509.ParsePKIXPublicKey(derOf(text))
 		if *target, _ = key.(*rsa.PublicKey); *target == nil {
 			return errors.New("must be an RSA public key, in PEM or base64; certificates are not supported")
 		}
+		if own != nil && own.PublicKey.Equal(*target) {
+			return errors.New("is your own public key; use the provider's")
+		}
 		return nil
 	}
-}
-
-// CheckKeyPair refuses a common slip: the merchant's own public key in place of the provider's.
-func CheckKeyPair(own *rsa.PrivateKey, providers *rsa.PublicKey) error {
-	if own != nil && providers != nil && own.PublicKey.Equal(providers) {
-		return errors.New("is your own public key; use the provider's")
-	}
-	return nil
 }

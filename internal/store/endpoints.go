@@ -97,7 +97,7 @@ func (s *Store) endpointsMatching(ctx context.Context, name string) (names []str
 	}
 }
 
-// isForEndpoint repeats [order.Audience.Includes], for an endpoint's name. Unlike LIKE, REPLACE minds case on every database.
+// isForEndpoint is the condition that an event's [order.Audience] has this name. Unlike LIKE, REPLACE minds case on every database.
 func isForEndpoint(name string) clause.Expression {
 	const audience = "COALESCE(audience, '" + string(defaultAudience) + "')"
 	return gorm.Expr("REPLACE("+audience+", ?, '') <> "+audience, string(order.Audience("").With(name)))

@@ -41,9 +41,7 @@ func read(settings payment.Settings) payment.Opener {
 	settings.Read("app_id", payment.Into(&p.appID))
 	settings.Read("seller_id", payment.Into(&p.sellerID))
 	settings.Read("private_key", payment.PrivateKeyInto(&privateKey))
-	settings.Read("public_key", func(text string) error {
-		return errors.Join(payment.PublicKeyInto(&publicKey)(text), payment.CheckKeyPair(privateKey, publicKey))
-	})
+	settings.Read("public_key", payment.PublicKeyInto(&publicKey, privateKey))
 	return func(client *http.Client) (_ payment.Provider, err error) {
 		opened := p
 		// The SDK's sandbox mode differs only in that it never downloads a certificate which a notice names.

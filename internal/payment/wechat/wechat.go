@@ -58,9 +58,7 @@ func read(settings payment.Settings) payment.Opener {
 		}
 		return nil
 	})
-	settings.Read("public_key", func(text string) error {
-		return errors.Join(payment.PublicKeyInto(&publicKey)(text), payment.CheckKeyPair(privateKey, publicKey))
-	})
+	settings.Read("public_key", payment.PublicKeyInto(&publicKey, privateKey))
 	return func(client *http.Client) (_ payment.Provider, err error) {
 		opened := p
 		opened.client, err = core.NewClient(context.Background(),

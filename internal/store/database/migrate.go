@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -131,9 +130,7 @@ func (db *DB) lockSchema(ctx context.Context, pool *sql.DB, log *slog.Logger) (u
 	if err != nil {
 		return nil, err
 	}
-	// Marking the connection as bad ends its session, and the lock with it.
-	unlock = func() { _ = session.Raw(func(any) error { return driver.ErrBadConn }) }
-
+	unlock = func() { hangUp(session) }
 	ctx, cancel := context.WithTimeout(ctx, schemaLockTimeout)
 	defer cancel()
 	notice := time.AfterFunc(schemaLockNotice, func() {

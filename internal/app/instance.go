@@ -60,7 +60,7 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	in := &instance{settings: settings, version: version, log: log, metrics: metrics.New()}
 	options := store.Options{URL: settings.DatabaseURL, Log: log}
 	if settings.TestMode {
-		in.clock = &testclock.Clock{Wake: in.wake, Tidy: in.runChores}
+		in.clock = &testclock.Clock{Wake: in.wake, AfterAdvance: in.runChores}
 		options.Clock = in.clock.Now
 	}
 	db, err := store.Open(ctx, options)

@@ -31,7 +31,7 @@ type runner struct {
 	runWanted, sweepWanted signal
 	wakeUp                 *wakeUp
 	refillRequested        atomic.Bool
-	asideSince             time.Time // the sweep's own: since when it has stood aside
+	asideSince             time.Time // since when the sweep has waited for a drain; only the sweep uses it
 
 	handlerAlarm, runAlarm *alarm
 
@@ -191,7 +191,7 @@ func (r *runner) work(b batch, keys []string) {
 
 	r.mu.Lock()
 	r.failed = err != nil && !errors.Is(err, ErrNotNow)
-	// A tick or Wake since the lease may have come with the cure, so it must not be slept through.
+	// A tick or Wake since the lease may mean that the cause is gone, so the topic must not rest then.
 	if err != nil && r.ticks == b.ticks {
 		r.resting = true
 	}

@@ -101,7 +101,9 @@ func (s *Service) commit(ctx context.Context, j job, commands []Command) (result
 			firstLeftOut := batch.Orders[len(batch.Orders)-snapshot.LeftOut].ID
 			commands = commands[:slices.IndexFunc(commands, func(c Command) bool { return c.orderID() == firstLeftOut })]
 		}
-		if j.settled != "" { // Before the watch is asked, as a payment that stops waiting may have told it.
+		// Due work skips orders whose pay call is waiting. This must come before the outage watch is
+		// read, because a pay call that fails reports an outage and then stops waiting.
+		if j.settled != "" {
 			s.payments.lock(&snapshot)
 		}
 		s.outages.databaseAnswered(snapshot.Now)

@@ -63,7 +63,7 @@ func (c BeginCheck) apply(d *Decision) *Refusal {
 	}
 	switch asks := o.Status == Pending && d.env.NeedsPaymentCheck(o); {
 	case byBuyer && o.Confirmed():
-		return d.keptFromBuyer()
+		return d.refuseBuyerCancel()
 	case byBuyer && o.Status == Pending && d.HasOpenTrades():
 		return MayBePaid()
 	case !asks && byBuyer:
@@ -147,7 +147,7 @@ func (d *Decision) finishCancel(unchanged bool, flagged *Refusal, detail Detail)
 	case d.Order.Status == Closed:
 		return nil
 	case d.Order.Confirmed():
-		return d.keptFromBuyer()
+		return d.refuseBuyerCancel()
 	case unchanged && detail.Check == VerdictUnpaid:
 		d.close(Cancelled, ByBuyer, detail)
 		return nil
@@ -156,7 +156,7 @@ func (d *Decision) finishCancel(unchanged bool, flagged *Refusal, detail Detail)
 	}
 }
 
-func (d *Decision) keptFromBuyer() *Refusal {
+func (d *Decision) refuseBuyerCancel() *Refusal {
 	return d.conflict(CodeOrderConfirmed, "The order is confirmed, so only the shop can cancel it.")
 }
 

@@ -39,7 +39,7 @@ type Trade struct {
 	LastAnswer   Text `json:"last_answer"`
 	LastAnswerAt Time `json:"last_answer_at"`
 
-	// DueAt is when the provider is next to be called, or zero for never. It and Lane follow from all else; see followTrades.
+	// DueAt is when the provider is next to be called, or zero for never. followTrades derives it and Lane.
 	DueAt Time `json:"-"`
 	Lane  Lane `json:"-"`
 	// RetryAt is the end of the back-off, and Tries the calls since the work began.

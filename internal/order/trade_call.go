@@ -139,8 +139,8 @@ func (d *Decision) tradePaid(t *Trade, c ReportTrade) {
 		detail.Check = VerdictPaid
 	}
 	// If the shop has reported this money under the trade's reference, it is not a second payment.
-	namesake := d.findPayment(t.Reference)
-	if namesake >= 0 && t.mayBeAt(d.Payments[namesake].Provider) && d.findPayment(pay.PaymentID) < 0 {
+	underReference := d.findPayment(t.Reference)
+	if underReference >= 0 && t.mayBeAt(d.Payments[underReference].Provider) && d.findPayment(pay.PaymentID) < 0 {
 		pay.PaymentID = t.Reference
 	}
 	t.Status, t.Unseen, t.PaymentID, t.LeaseUntil, t.Tries = TradePaid, false, Text(pay.PaymentID), 0, 0
@@ -151,8 +151,9 @@ func (d *Decision) tradePaid(t *Trade, c ReportTrade) {
 		payment.Provider, payment.Trade = t.Provider, Text(t.Reference)
 		d.putPayment(payment)
 	}
-	// A namesake from another provider may still be this money, if the shop calls the provider something else.
-	if namesake < 0 || pay.PaymentID == t.Reference {
+	// A payment under the trade's reference that names another provider may still be this money,
+	// if the shop calls the provider something else. A person must then decide on the refund.
+	if underReference < 0 || pay.PaymentID == t.Reference {
 		d.refundIfAutomatic(payment)
 	}
 }

@@ -63,7 +63,7 @@ func (g *Gateway) Reconnect(config Config) error {
 	return nil
 }
 
-// Provider is for what makes no call.
+// Provider is for the methods that make no call. Calls go through the gateway.
 func (g *Gateway) Provider() Provider { return *g.provider.Load() }
 
 // Ping tries the credentials.
@@ -157,8 +157,9 @@ func (g *Gateway) observe(err error) error {
 }
 
 func (g *Gateway) slowDownIfAsked(err error) {
-	if _, isOwn := errors.AsType[*url.Error](err); errors.Is(err, ErrRateLimited) && !isOwn {
-		g.transport.keepQuiet(0)
+	// A url.Error comes from the transport, which is already pausing.
+	if _, fromTransport := errors.AsType[*url.Error](err); errors.Is(err, ErrRateLimited) && !fromTransport {
+		g.transport.pause(0)
 	}
 }
 

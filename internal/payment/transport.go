@@ -17,23 +17,23 @@ const (
 	// paceShare leaves room for calls that the network bunches up, so that no second has more than the limit.
 	paceShare = 0.95
 	// A provider that asks for fewer calls gets none for as long as it says, within these bounds.
-	minQuiet, maxQuiet = time.Second, time.Minute
+	minPause, maxPause = time.Second, time.Minute
 )
 
-// transport is under every call of a provider's SDK. So the rate limit counts all of
+// transport carries every call of a provider's SDK. So the rate limit counts all of
 // them, and a base URL holds for an SDK that would ignore it.
 type transport struct {
-	next       http.RoundTripper
-	baseURL    atomic.Pointer[url.URL] // nil for the provider's own
-	pace       *rate.Limiter
-	quietUntil atomic.Pointer[time.Time]
+	next        http.RoundTripper
+	baseURL     atomic.Pointer[url.URL] // nil for the provider's own
+	pace        *rate.Limiter
+	pausedUntil atomic.Pointer[time.Time]
 }
 
 func newTransport(callsPerSecond int) *transport {
 	next := http.DefaultTransport.(*http.Transport).Clone()
 	next.MaxIdleConnsPerHost, next.MaxIdleConns = 2*callsPerSecond, 0
 	t := &transport{next: next, pace: rate.NewLimiter(rate.Limit(paceShare*float64(callsPerSecond)), 1)}
-	t.quietUntil.Store(new(time.Time))
+	t.pausedUntil.Store(new(time.Time))
 	return t
 }
 
@@ -51,22 +51,22 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode == http.StatusTooManyRequests {
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		t.keepQuiet(time.Duration(min(seconds, int(maxQuiet.Seconds()))) * time.Second)
+		t.pause(time.Duration(min(seconds, int(maxPause.Seconds()))) * time.Second)
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
 	return response, nil
 }
 
-func (t *transport) keepQuiet(length time.Duration) {
-	if until := time.Now().Add(max(length, minQuiet)); until.After(*t.quietUntil.Load()) {
-		t.quietUntil.Store(&until)
+func (t *transport) pause(length time.Duration) {
+	if until := time.Now().Add(max(length, minPause)); until.After(*t.pausedUntil.Load()) {
+		t.pausedUntil.Store(&until)
 	}
 }
 
 // awaitTurn gives up at once if the turn would come too late for ctx.
 func (t *transport) awaitTurn(ctx context.Context) error {
 	for {
-		until := *t.quietUntil.Load()
+		until := *t.pausedUntil.Load()
 		if deadline, limited := ctx.Deadline(); limited && deadline.Before(until) {
 			return fmt.Errorf("%w, for %s more", ErrRateLimited, time.Until(until).Round(time.Second))
 		}
@@ -74,7 +74,7 @@ func (t *transport) awaitTurn(ctx context.Context) error {
 		if err := t.pace.Wait(ctx); err != nil {
 			return fmt.Errorf("no turn within the rate_limit: %w", context.DeadlineExceeded)
 		}
-		if !time.Now().Before(*t.quietUntil.Load()) {
+		if !time.Now().Before(*t.pausedUntil.Load()) {
 			return nil
 		}
 	}

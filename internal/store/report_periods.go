@@ -91,6 +91,7 @@ func (s *Store) SaveSummaries(ctx context.Context, periods []ReportPeriod) error
 		return fmt.Sprintf("CASE WHEN report_periods.version = %s THEN %s ELSE report_periods.%s END", s.db.Proposed("version"), s.db.Proposed(column), column)
 	}
 	return s.db.WriteInBackground(ctx, func(tx *gorm.DB) error {
+		// The update only takes the cursor's lock, as markPeriods does.
 		if err := tx.Exec("UPDATE report_cursor SET id = 1").Error; err != nil {
 			return err
 		}

@@ -85,7 +85,7 @@ func (t *Tracer) startAbout(ctx context.Context, name string, orders []*order.Or
 	return t.tracer.Start(ctx, name, options...)
 }
 
-// CarryOn adds the traceparent of the span in ctx, if there is one.
-func CarryOn(ctx context.Context, header http.Header) {
+// Inject adds the traceparent of the span in ctx, if there is one.
+func Inject(ctx context.Context, header http.Header) {
 	w3c.Inject(ctx, propagation.HeaderCarrier(header))
 }

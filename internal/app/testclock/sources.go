@@ -41,7 +41,7 @@ func (t *topic) next(ctx context.Context, dueBy order.Time) (order.Time, error) 
 	return order.Time(first[0].Due), err
 }
 
-func (t *topic) forgive() { t.declined.Store(false) }
+func (t *topic) reset() { t.declined.Store(false) }
 
 // maxFailures in a row end the wait for an endpoint, unless they only reject their events. It is more than one webhook's default retries.
 const maxFailures = 25
@@ -91,4 +91,4 @@ func (o *outbox) next(ctx context.Context, dueBy order.Time) (order.Time, error)
 	return 0, err
 }
 
-func (o *outbox) forgive() { o.failures = 0 }
+func (o *outbox) reset() { o.failures = 0 }

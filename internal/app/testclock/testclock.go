@@ -19,8 +19,8 @@ const poll = time.Millisecond
 type Clock struct {
 	// Wake makes every worker look at the time again.
 	Wake func()
-	// Tidy runs at the end of an advance.
-	Tidy func(context.Context) error
+	// AfterAdvance runs at the end of an advance.
+	AfterAdvance func(context.Context) error
 
 	offset    atomic.Int64 // a time.Duration
 	advancing sync.Mutex
@@ -33,8 +33,8 @@ type Clock struct {
 type source interface {
 	// next is the earliest due time up to dueBy, or zero. Work that is under way counts as due.
 	next(ctx context.Context, dueBy order.Time) (order.Time, error)
-	// forgive gives work that could not go on in the last advance another chance.
-	forgive()
+	// reset gives work that could not go on in the last advance another chance.
+	reset()
 }
 
 // Now is the real time, plus all advances.
@@ -50,7 +50,7 @@ func (c *Clock) Advance(ctx context.Context, by time.Duration) (order.Time, erro
 	}
 	c.work.Lock()
 	for _, s := range c.sources {
-		s.forgive()
+		s.reset()
 	}
 	c.work.Unlock()
 
@@ -60,7 +60,7 @@ func (c *Clock) Advance(ctx context.Context, by time.Duration) (order.Time, erro
 			return 0, fmt.Errorf("the clock has stopped short, at %s: %w", order.TimeOf(c.Now()), err)
 		}
 		if arrived {
-			return order.TimeOf(c.Now()), c.Tidy(ctx)
+			return order.TimeOf(c.Now()), c.AfterAdvance(ctx)
 		}
 		time.Sleep(poll)
 	}

@@ -116,7 +116,7 @@ func (e *Endpoint) Post(ctx context.Context, id string, body []byte, replyLimit 
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Lapse")
-	tracing.CarryOn(ctx, request.Header)
+	tracing.Inject(ctx, request.Header)
 	// Not sent, but lets net/http try again if the shop has just closed an idle connection.
 	request.Header["Idempotency-Key"] = nil
 

@@ -3,9 +3,9 @@ package web
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"lapse/internal/input"
+	"lapse/internal/ops/report"
 	"lapse/internal/order"
 )
 
@@ -38,10 +38,8 @@ func (a *api) status(ctx context.Context, r request) error {
 }
 
 func (a *api) getReport(ctx context.Context, r request) error {
-	// The first report after an upgrade or an import reads all those orders, so only the reply gets a deadline.
-	r.allowUntil(time.Time{})
-	built, err := a.Operations.Report(ctx, r.fields)
-	r.allowUntil(time.Now().Add(writeTimeout))
+	// The first report after an upgrade or an import reads all those orders.
+	built, err := longJob(r, func() (report.Report, error) { return a.Operations.Report(ctx, r.fields) })
 	if err != nil {
 		return err
 	}
@@ -66,10 +64,7 @@ func (a *api) extendOrders(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
-	// The job's length follows the number of orders, so only the reply gets a deadline.
-	r.allowUntil(time.Time{})
-	extended, err := a.Orders.ExtendAll(ctx, command)
-	r.allowUntil(time.Now().Add(writeTimeout))
+	extended, err := longJob(r, func() (int64, error) { return a.Orders.ExtendAll(ctx, command) })
 	if err != nil {
 		return err
 	}
@@ -111,9 +106,7 @@ func (a *api) advanceClock(ctx context.Context, r request) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(a.Feed.Context(), cancel)() // The feed closes first when the server stops.
-	r.allowUntil(time.Time{})
-	now, err := a.AdvanceClock(ctx, by)
-	r.allowUntil(time.Now().Add(writeTimeout))
+	now, err := longJob(r, func() (order.Time, error) { return a.AdvanceClock(ctx, by) })
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"lapse/internal/notify"
 	"lapse/internal/notify/webhook"
@@ -50,10 +49,7 @@ func (a *api) replayFailedDeliveries(ctx context.Context, r request) error {
 	if err := r.fields.Err(); err != nil {
 		return err
 	}
-	// The job's length follows the number of failures, so only the reply gets a deadline.
-	r.allowUntil(time.Time{})
-	replayed, err := a.Deliveries.ReplayFailedDeliveries(ctx, endpoint)
-	r.allowUntil(time.Now().Add(writeTimeout))
+	replayed, err := longJob(r, func() (int64, error) { return a.Deliveries.ReplayFailedDeliveries(ctx, endpoint) })
 	if err == nil || replayed > 0 {
 		a.audit(r, "Failed webhooks were replayed", "count", replayed, "endpoint", endpoint)
 	}
@@ -81,9 +77,7 @@ func (a *api) deleteEndpoint(ctx context.Context, r request) error {
 	}
 	// What cannot be a name reads as empty, which is then not found.
 	name, _ := r.pathID("name")
-	r.allowUntil(time.Time{})
-	err := a.Deliveries.DeleteEndpoint(ctx, name)
-	r.allowUntil(time.Now().Add(writeTimeout))
+	_, err := longJob(r, func() (any, error) { return nil, a.Deliveries.DeleteEndpoint(ctx, name) })
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (a *api) readFeed(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
-	r.allowUntil(time.Now().Add(wait + writeTimeout))
+	r.setWriteDeadline(time.Now().Add(wait + writeTimeout))
 	ctx, cancel := context.WithTimeout(ctx, wait+queryTimeout)
 	defer cancel()
 	page, err := a.Feed.Read(ctx, query, wait)

@@ -91,8 +91,17 @@ func (r request) orderID() (string, error) {
 	return id, nil
 }
 
-// allowUntil moves the time by which the reply must be written; zero lifts it.
-func (r request) allowUntil(deadline time.Time) {
+// setWriteDeadline moves the time by which the reply must be written; zero lifts it.
+func (r request) setWriteDeadline(deadline time.Time) {
 	// This fails only on a connection that is gone, which writing will show anyway.
 	_ = http.NewResponseController(r.gin.Writer).SetWriteDeadline(deadline)
+}
+
+// longJob runs work whose length depends on the amount of data. The write
+// deadline is lifted meanwhile, and starts again for the reply.
+func longJob[T any](r request, work func() (T, error)) (T, error) {
+	r.setWriteDeadline(time.Time{})
+	result, err := work()
+	r.setWriteDeadline(time.Now().Add(writeTimeout))
+	return result, err
 }

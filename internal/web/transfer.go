@@ -63,11 +63,11 @@ func (a *api) importOrders(ctx context.Context, r request) error {
 		return order.Invalid("file", "must be the body itself, not part of a form; with curl, use --data-binary @FILE")
 	}
 	options.By = r.actor.Name
-	r.allowUntil(time.Time{})
 	// An upload that breaks off cancels ctx, but the rows that came whole still count.
 	body := steadyBody{r.gin.Request.Body, http.NewResponseController(r.gin.Writer)}
-	report, err := orderfile.Import(context.WithoutCancel(ctx), a.Orders, body, options)
-	r.allowUntil(time.Now().Add(writeTimeout))
+	report, err := longJob(r, func() (orderfile.Report, error) {
+		return orderfile.Import(context.WithoutCancel(ctx), a.Orders, body, options)
+	})
 	if interrupted, ok := errors.AsType[*orderfile.Interrupted](err); ok && !options.DryRun {
 		p := *a.report(ctx, r.gin.Writer.Header(), func() *slog.Logger { return a.requestLog(r.gin) }, err)
 		p.Detail += fmt.Sprintf(" The rows before line %d are done, and it is safe to send the file again.", interrupted.Line)
@@ -106,7 +106,7 @@ func (a *api) exportOrders(ctx context.Context, r request) error {
 	a.audit(r, "Orders are being exported", "format", format)
 	out := bufio.NewWriterSize(r.gin.Writer, 64<<10)
 	for err = format.WriteHeader(out); err == nil; page, err = a.exportPage(ctx, query) {
-		r.allowUntil(time.Now().Add(writeTimeout))
+		r.setWriteDeadline(time.Now().Add(writeTimeout))
 		if err = format.WriteOrders(out, page.Data); err != nil {
 			break
 		}

@@ -35,7 +35,7 @@ func (a *api) getCheckout(ctx context.Context, r request, ticket checkout.Ticket
 // changeCheckout serves a buyer's call that has no fields.
 func (a *api) changeCheckout(change func(context.Context, checkout.Ticket) (checkout.View, error)) func(context.Context, request, checkout.Ticket) error {
 	return func(ctx context.Context, r request, ticket checkout.Ticket) error {
-		// A buyer has no key, and so must not take a place among the large bodies.
+		// A buyer has no key, and so must not take one of the slots for large bodies.
 		r.gin.Request.Body = io.NopCloser(io.LimitReader(r.gin.Request.Body, largeBodyBytes-1))
 		fields, err := a.bodyFields(r.gin.Request)
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 	"lapse/internal/web/openapi"
 )
 
-// readyTimeout is short, so that a probe hears "not ready" rather than nothing.
+// readyTimeout is short, so that a probe gets "not ready" rather than a timeout.
 const readyTimeout = 2 * time.Second
 
 type indexPage struct {

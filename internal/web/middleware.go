@@ -17,13 +17,13 @@ import (
 const (
 	requestIDHeader   = "X-Request-Id"
 	maxRequestIDBytes = 128
-	// takenOverKey marks a request whose connection a stream has. The stream then reports its status.
-	takenOverKey = "taken over"
+	// hijackedKey marks a request whose connection a stream has taken over. The stream then reports its status.
+	hijackedKey = "hijacked"
 )
 
-// frame is around every request: it sets the headers that all replies share,
+// wrapRequest sets the headers that all replies share,
 // turns a panic into a 500, counts the request and logs it at debug level.
-func (a *api) frame(c *gin.Context) {
+func (a *api) wrapRequest(c *gin.Context) {
 	header := c.Writer.Header()
 	header.Set(requestIDHeader, requestID(c.GetHeader(requestIDHeader)))
 	header.Set("Cache-Control", "no-store")
@@ -31,7 +31,7 @@ func (a *api) frame(c *gin.Context) {
 
 	exchange := a.beginExchange(c)
 	defer func() {
-		if !c.GetBool(takenOverKey) {
+		if !c.GetBool(hijackedKey) {
 			exchange.answered(c.Writer.Status())
 		}
 	}()

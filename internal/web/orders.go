@@ -16,7 +16,8 @@ func (a *api) createOrder(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
-	if command.Trades = trades; command.ID == "" {
+	command.Trades = trades
+	if command.ID == "" {
 		command.ID = order.NewID(r.gin.GetHeader("Idempotency-Key"))
 	}
 	command.TraceParent = a.Tracer.Remember(ctx, command.ID)

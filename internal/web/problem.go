@@ -116,7 +116,7 @@ func refusalStatus(code order.Code) int {
 // fail ends a request with the problem for err.
 func (a *api) fail(c *gin.Context, err error) {
 	c.Abort()
-	p := a.report(c.Request.Context(), c.Writer.Header(), func() *slog.Logger { return a.requestLog(c) }, err)
+	p := a.prepareProblem(c, err)
 	if c.Writer.Written() {
 		return
 	}
@@ -125,9 +125,14 @@ func (a *api) fail(c *gin.Context, err error) {
 	}
 }
 
-// report returns the problem for err, and sets the headers that go with it. The
+// prepareProblem returns the problem for err, and sets the headers that go with it. The
 // cause of a 5xx is logged and never sent.
-func (a *api) report(ctx context.Context, header http.Header, log func() *slog.Logger, err error) *problem {
+func (a *api) prepareProblem(c *gin.Context, err error) *problem {
+	return a.prepareProblemIn(c.Request.Context(), c.Writer.Header(), func() *slog.Logger { return a.requestLog(c) }, err)
+}
+
+// prepareProblemIn is [api.prepareProblem] without gin, whose context a stream outlives.
+func (a *api) prepareProblemIn(ctx context.Context, header http.Header, log func() *slog.Logger, err error) *problem {
 	p := problemFor(err)
 	switch p.Status {
 	case http.StatusUnauthorized:

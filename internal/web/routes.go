@@ -22,7 +22,7 @@ func (a *api) router() *gin.Engine {
 	// Ids may hold an encoded slash, or a plus that gin would turn into a space.
 	engine.UseRawPath, engine.UnescapePathValues = true, false
 
-	engine.Use(drainUpload, a.frame, a.cors, a.localOnly)
+	engine.Use(drainUpload, a.wrapRequest, a.cors, a.localOnly)
 	engine.NoRoute(func(c *gin.Context) { a.fail(c, errNoRoute) })
 	engine.NoMethod(func(c *gin.Context) { a.fail(c, errNoMethod) })
 

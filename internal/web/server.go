@@ -86,7 +86,7 @@ type api struct {
 	outageLog   rate.Sometimes
 	streams     streamSlots
 	streamReads chan struct{}
-	// Notices need no key, so they must not take the places of the shop's large bodies.
+	// Notices need no key, so they get their own slots and cannot use up those of the shop's large bodies.
 	largeBodies, largeNotices chan struct{}
 }
 

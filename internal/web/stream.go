@@ -57,7 +57,7 @@ func (a *api) streamCheckout(ctx context.Context, r request, ticket checkout.Tic
 		return fmt.Errorf("take over the connection: %w", err)
 	}
 	s.conn = conn
-	r.gin.Set(takenOverKey, true)
+	r.gin.Set(hijackedKey, true)
 	go s.run(r.gin.Writer.Header().Clone())
 	return nil
 }
@@ -94,7 +94,7 @@ func (s *stream) run(header http.Header) {
 
 // refuse is [api.fail] for a connection that net/http no longer has.
 func (s *stream) refuse(ctx context.Context, header http.Header, err error) {
-	p := s.api.report(ctx, header, s.exchange.log, err)
+	p := s.api.prepareProblemIn(ctx, header, s.exchange.log, err)
 	s.exchange.answered(p.Status)
 	header.Set("Content-Type", problemType)
 	if body, err := json.Marshal(p); err == nil {
@@ -160,7 +160,7 @@ func (s *stream) send(view checkout.View, news bool) error {
 	if !news {
 		return s.write([]byte(": keep-alive\n\n"))
 	}
-	data, err := aside(func() ([]byte, error) { return json.Marshal(view) })
+	data, err := onOwnStack(func() ([]byte, error) { return json.Marshal(view) })
 	if err != nil {
 		return err
 	}
@@ -181,15 +181,15 @@ func (s *stream) read(ctx context.Context) (checkout.View, error) {
 	select {
 	case s.api.streamReads <- struct{}{}:
 		defer func() { <-s.api.streamReads }()
-		return aside(func() (checkout.View, error) { return s.api.Checkout.View(ctx, s.ticket) })
+		return onOwnStack(func() (checkout.View, error) { return s.api.Checkout.View(ctx, s.ticket) })
 	case <-ctx.Done():
 		return checkout.View{}, ctx.Err()
 	}
 }
 
-// aside runs work that needs a deep stack on a goroutine of its own, so that
+// onOwnStack runs work that needs a deep stack on a goroutine of its own, so that
 // thousands of idle streams do not each keep one.
-func aside[T any](work func() (T, error)) (T, error) {
+func onOwnStack[T any](work func() (T, error)) (T, error) {
 	var result T
 	done := make(chan error, 1)
 	go func() {

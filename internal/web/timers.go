@@ -28,15 +28,9 @@ func (a *api) deleteTimer(ctx context.Context, r request) error {
 
 // changeTimer runs a command about the path's timer.
 func changeTimer[C order.Command](ctx context.Context, a *api, r request, read func(f *input.Fields, id, name string) (C, error)) (order.Decision, error) {
-	id, err := r.orderID()
-	if err != nil {
-		return order.Decision{}, err
-	}
-	command, err := read(r.fields, id, r.pathSegment("name"))
-	if err != nil {
-		return order.Decision{}, err
-	}
-	return a.Orders.Do(ctx, command)
+	return runOnOrder(ctx, a, r, func(f *input.Fields, id string, _ order.Actor) (C, error) {
+		return read(f, id, r.pathSegment("name"))
+	})
 }
 
 func (a *api) listTimers(ctx context.Context, r request) error {

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/http"
 
 	"lapse/internal/input"
@@ -59,21 +58,25 @@ func (a *api) takeNotice(ctx context.Context, r request) error {
 	if gateway == nil {
 		return errNoProvider
 	}
-	body, err := readBody(r.gin.Request, a.largeNotices)
-	if err == nil {
-		var notice payment.Notice
-		if notice, err = gateway.ReadNotice(r.gin.Request.Header, body); err == nil {
-			err = a.Trades.ApplyNotice(ctx, gateway, notice)
-		} else {
-			err = newProblem(http.StatusBadRequest, "", "The notice is refused: "+err.Error())
-		}
-	}
+	err := a.applyNotice(ctx, gateway, r.gin.Request)
 	status, cause := http.StatusOK, ""
 	if err != nil {
-		p := a.report(ctx, r.gin.Writer.Header(), func() *slog.Logger { return a.requestLog(r.gin) }, err)
+		p := a.prepareProblem(r.gin, err)
 		status, cause = p.Status, p.Detail
 	}
 	answer := gateway.Provider().Answer(err == nil, cause)
 	r.gin.Data(status, answer.ContentType, []byte(answer.Body))
 	return nil
+}
+
+func (a *api) applyNotice(ctx context.Context, gateway *payment.Gateway, r *http.Request) error {
+	body, err := readBody(r, a.largeNotices)
+	if err != nil {
+		return err
+	}
+	notice, err := gateway.ReadNotice(r.Header, body)
+	if err != nil {
+		return newProblem(http.StatusBadRequest, "", "The notice is refused: "+err.Error())
+	}
+	return a.Trades.ApplyNotice(ctx, gateway, notice)
 }

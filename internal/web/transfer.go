@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"time"
 
@@ -28,13 +27,13 @@ const (
 	drainTimeout = 5 * time.Second
 )
 
-// steadyBody gives an upload any time, so long as it keeps coming.
-type steadyBody struct {
+// idleTimeoutBody lets an upload take any time, as long as it never stalls for readTimeout.
+type idleTimeoutBody struct {
 	io.Reader
 	connection *http.ResponseController
 }
 
-func (b steadyBody) Read(p []byte) (int, error) {
+func (b idleTimeoutBody) Read(p []byte) (int, error) {
 	_ = b.connection.SetReadDeadline(time.Now().Add(readTimeout)) // on a connection that is gone, the read fails too
 	return b.Reader.Read(p)
 }
@@ -64,19 +63,19 @@ func (a *api) importOrders(ctx context.Context, r request) error {
 	}
 	options.By = r.actor.Name
 	// An upload that breaks off cancels ctx, but the rows that came whole still count.
-	body := steadyBody{r.gin.Request.Body, http.NewResponseController(r.gin.Writer)}
+	body := idleTimeoutBody{r.gin.Request.Body, http.NewResponseController(r.gin.Writer)}
 	report, err := longJob(r, func() (orderfile.Report, error) {
 		return orderfile.Import(context.WithoutCancel(ctx), a.Orders, body, options)
 	})
 	if interrupted, ok := errors.AsType[*orderfile.Interrupted](err); ok && !options.DryRun {
-		p := *a.report(ctx, r.gin.Writer.Header(), func() *slog.Logger { return a.requestLog(r.gin) }, err)
+		p := *a.prepareProblem(r.gin, err)
 		p.Detail += fmt.Sprintf(" The rows before line %d are done, and it is safe to send the file again.", interrupted.Line)
 		return send(r.gin, p.Status, problemType, &p)
 	} else if err != nil {
 		return err
 	}
 
-	// The log is the only witness if the caller has gone.
+	// If the caller has gone, the log is the only record of the result.
 	counts := []any{"dry_run", report.DryRun, "created", report.Created, "unchanged", report.Unchanged, "failed", report.Failed}
 	if !report.Complete {
 		a.requestLog(r.gin).With(counts...).Warn("An import stopped early", "line", report.Errors[len(report.Errors)-1].Line, "actor_name", string(r.actor.Name))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"math"
 	"math/big"
 	"net/url"
 	"strconv"
@@ -99,4 +100,20 @@ func phase(o order.Order, now order.Time) string {
 	default:
 		return string(o.Status)
 	}
+}
+
+// timeout words the length of one.
+func (l *locale) timeout(milliseconds int64) template.HTML {
+	if milliseconds == time.Minute.Milliseconds() {
+		return l.say("unit.min", 1)
+	}
+	return l.span(time.Duration(milliseconds) * time.Millisecond)
+}
+
+func hours(n float64) string {
+	text := fmt.Sprintf("%.1f", math.Abs(n))
+	if text = groupDigits(text[:len(text)-2]) + text[len(text)-2:]; n <= -0.05 {
+		return "−" + text
+	}
+	return text
 }

@@ -102,3 +102,14 @@ func paymentsPage(v *visit) error {
 	}
 	return v.render(page{orders: orders, template: "payments", Title: v.say("nav.payments"), Section: "payments", Live: true, Body: listOf(v, rows, filter)})
 }
+
+// ordersOf reads the orders of those payments that wait for a decision.
+func (v *visit) ordersOf(payments []order.Payment) (orders map[string]order.Order, err error) {
+	orders = map[string]order.Order{}
+	for _, p := range payments {
+		if _, known := orders[p.OrderID]; p.Flagged && !known && err == nil {
+			orders[p.OrderID], err = v.findOrder(p.OrderID)
+		}
+	}
+	return orders, err
+}

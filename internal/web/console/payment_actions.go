@@ -76,14 +76,3 @@ func (v *visit) askAboutPayment(q question, err error) error {
 	}
 	return v.render(settled)
 }
-
-// ordersOf reads the orders of those payments that wait for a decision.
-func (v *visit) ordersOf(payments []order.Payment) (orders map[string]order.Order, err error) {
-	orders = map[string]order.Order{}
-	for _, p := range payments {
-		if _, known := orders[p.OrderID]; p.Flagged && !known && err == nil {
-			orders[p.OrderID], err = v.findOrder(p.OrderID)
-		}
-	}
-	return orders, err
-}

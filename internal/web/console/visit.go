@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -135,4 +136,12 @@ func (v *visit) takeNotice() template.HTML {
 		return ""
 	}
 	return v.say(message, count)
+}
+
+// liftDeadlines is for a job whose length follows the number of rows.
+func (v *visit) liftDeadlines() {
+	v.ctx = v.request.Context()
+	// A writer that cannot do this has no deadlines to lift.
+	controller := http.NewResponseController(v.writer)
+	_, _ = controller.SetReadDeadline(time.Time{}), controller.SetWriteDeadline(time.Time{})
 }

@@ -17,7 +17,8 @@ func speakerFor(r *http.Request) speaker {
 
 // other is the tag of the language that the page offers to switch to.
 func (s speaker) other() string {
-	return messages.Languages[(slices.Index(messages.Languages, s.Language)+1)%len(messages.Languages)].Tag
+	all := messages.Languages()
+	return all[(slices.Index(all, s.Language)+1)%len(all)].Tag
 }
 
 // T returns one of the demo's messages, with any values filled in.

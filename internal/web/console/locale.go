@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
+	"sync"
 
 	"lapse/internal/order"
 	"lapse/internal/web/messages"
@@ -15,12 +16,12 @@ type locale struct {
 	pages    *template.Template
 }
 
-// locales is by their tags.
-var locales = loadLocales()
+// locales maps a language's tag to its locale. The templates are parsed on first use, which most commands never reach.
+var locales = sync.OnceValue(loadLocales)
 
 func loadLocales() map[string]*locale {
 	loaded := map[string]*locale{}
-	for _, language := range messages.Languages {
+	for _, language := range messages.Languages() {
 		l := &locale{language: language}
 		l.pages, loaded[language.Tag] = parseTemplates(l), l
 	}
@@ -28,11 +29,11 @@ func loadLocales() map[string]*locale {
 }
 
 func (v *visit) chooseLocale() *locale {
-	return locales[messages.Match(v.cookie(languageCookie), v.request.Header.Get("Accept-Language")).Tag]
+	return locales()[messages.Match(v.cookie(languageCookie), v.request.Header.Get("Accept-Language")).Tag]
 }
 
 func switchLanguage(v *visit) error {
-	if tag := v.values.Get("to"); locales[tag] != nil {
+	if tag := v.values.Get("to"); locales()[tag] != nil {
 		v.setCookie(languageCookie, tag, preferenceLife)
 	}
 	return v.redirect(v.back())

@@ -70,7 +70,7 @@ func TestMoneyIsExact(t *testing.T) {
 }
 
 func TestChartIsToScale(t *testing.T) {
-	c := locales["en"].chartClosing([]store.ClosingMinute{{Orders: 300}, {}, {Orders: 1}})
+	c := locales()["en"].chartClosing([]store.ClosingMinute{{Orders: 300}, {}, {Orders: 1}})
 	if c.Top != 400 || c.Columns[0].Bars[0].Height != 75 || len(c.Columns[1].Bars) != 0 || c.Columns[2].Bars[0].Height != 1 {
 		t.Errorf("got %+v", c)
 	}

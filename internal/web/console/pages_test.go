@@ -41,7 +41,7 @@ func TestPagesAreStrictRelativeAndTranslated(t *testing.T) {
 		order.Cancel{ID: hostile, Note: hostile}, order.Pay{ID: hostile, PaymentID: hostile}, newOrder("open"))
 	id := url.QueryEscape(hostile)
 	v := s.signedIn(adminKey)
-	for _, l := range locales {
+	for _, l := range locales() {
 		v.header.Set("Accept-Language", l.language.Tag)
 		for _, page := range slices.Concat(pages, []string{
 			"order?id=" + id, "search?q=" + id, "resolve?id=" + id + "&payment_id=" + id, "reopen?id=" + id,
@@ -163,7 +163,7 @@ func TestOverviewAndPauseBanner(t *testing.T) {
 }
 
 func TestHealthNamesEachTrouble(t *testing.T) {
-	h := locales["en"].assess(ops.Status{Providers: []ops.ProviderStatus{{Name: "pay", Health: payment.Health{State: payment.WrongCredentials}}}, Held: 1, FlaggedPayments: 2, Deliveries: notify.DeliveryCounts{Failed: 1200, Backlog: 4, OldestBacklogMS: 90_000}})
+	h := locales()["en"].assess(ops.Status{Providers: []ops.ProviderStatus{{Name: "pay", Health: payment.Health{State: payment.WrongCredentials}}}, Held: 1, FlaggedPayments: 2, Deliveries: notify.DeliveryCounts{Failed: 1200, Backlog: 4, OldestBacklogMS: 90_000}})
 	var got string
 	for _, f := range h.Findings {
 		got += string(f.Text)

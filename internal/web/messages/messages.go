@@ -4,6 +4,7 @@ package messages
 import (
 	_ "embed"
 	"strings"
+	"sync"
 
 	"github.com/goccy/go-yaml"
 	"golang.org/x/text/feature/plural"
@@ -21,13 +22,14 @@ var (
 	// tags is in the order of each message's texts.
 	tags    = []language.Tag{language.English, language.MustParse("zh-CN")}
 	matcher = language.NewMatcher(tags)
-	texts   = readTexts()
 
-	// Languages is all that there are, English first.
-	Languages = buildLanguages()
+	// The catalogue takes megabytes to build, so it waits for the first page that needs it.
+	texts = sync.OnceValue(readTexts)
+	// Languages returns all languages, English first.
+	Languages = sync.OnceValue(buildLanguages)
 )
 
-// Language words messages. It groups the digits of numbers, and picks the plural form.
+// Language formats messages. It groups the digits of numbers, and picks the plural form.
 type Language struct {
 	Tag     string
 	printer *message.Printer
@@ -36,11 +38,11 @@ type Language struct {
 // Match returns the language that suits these tags or Accept-Language headers, the first of which counts most.
 func Match(preferences ...string) *Language {
 	_, index := language.MatchStrings(matcher, preferences...)
-	return Languages[index]
+	return Languages()[index]
 }
 
 // Has reports whether there is a message under key.
-func Has(key string) bool { return texts[key] != nil }
+func Has(key string) bool { return texts()[key] != nil }
 
 // Say fills in a message's arguments. It escapes nothing.
 func (l *Language) Say(key string, args ...any) string { return l.printer.Sprintf(key, args...) }
@@ -55,7 +57,7 @@ func readTexts() (texts map[string][]string) {
 func buildLanguages() (languages []*Language) {
 	builder := catalog.NewBuilder()
 	for i, tag := range tags {
-		for key, translations := range texts {
+		for key, translations := range texts() {
 			text := catalog.String(translations[i])
 			if one, many, counted := strings.Cut(translations[i], "|"); counted {
 				text = plural.Selectf(1, "", plural.One, one, plural.Other, many)

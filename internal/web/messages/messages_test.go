@@ -13,7 +13,7 @@ func TestEveryMessageIsTranslatedAndIsPlainText(t *testing.T) {
 		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`%\S{0,4}`).FindAllString(text, -1))))
 	}
 	isHan := func(r rune) bool { return unicode.Is(unicode.Han, r) }
-	for key, translations := range texts {
+	for key, translations := range texts() {
 		english, chinese := translations[0], translations[1]
 		if english == "" || !strings.ContainsFunc(chinese, isHan) && !slices.Contains([]string{"backend.redis", "demo.language", "demo.number"}, key) {
 			t.Errorf("%s is not translated: %q", key, translations)

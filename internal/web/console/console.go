@@ -111,7 +111,7 @@ func New(config Config) http.Handler {
 	}
 	get(directory+"language", c.serve(switchLanguage))
 	get(directory+"sign-in", c.serve(signInPage))
-	engine.POST(directory+"sign-in", c.serve(posted(signIn)))
+	engine.POST(directory+"sign-in", c.serve(checkCSRF(signIn)))
 	engine.POST(directory+"sign-out", c.serve(signOut))
 
 	for name, page := range map[string]handler{
@@ -127,11 +127,11 @@ func New(config Config) http.Handler {
 		"resolve": resolvePayment, "refund": refundPayment, "pause": pause, "resume": resume, "extend-all": extendAll, "replay-all": replayAll,
 	} {
 		get(directory+name, c.serve(signedIn(adminOnly(question))))
-		engine.POST(directory+name, c.serve(asQuestion(signedIn(adminOnly(posted(question))))))
+		engine.POST(directory+name, c.serve(asQuestion(signedIn(adminOnly(checkCSRF(question))))))
 	}
 	for name, action := range map[string]handler{"replay": replayOne, "test-endpoint": testEndpoint} {
 		get(directory+name, c.serve(signedIn(adminOnly(action))))
-		engine.POST(directory+name, c.serve(signedIn(adminOnly(posted(action)))))
+		engine.POST(directory+name, c.serve(signedIn(adminOnly(checkCSRF(action)))))
 	}
 	return engine
 }

@@ -36,7 +36,7 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 
 func (v *visit) clearCookie(name string) { v.setCookie(name, "", -time.Second) }
 
-// overHTTPS may believe any header, as a lie only makes the liar's cookie stricter.
+// overHTTPS may believe any header, as a false one only makes its sender's cookie stricter.
 func overHTTPS(r *http.Request) bool {
 	return r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://") ||
 		strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")

@@ -9,8 +9,8 @@ import (
 
 var crossOrigin = http.NewCrossOriginProtection()
 
-// posted refuses a form that no console page of this browser and this session sent.
-func posted(next handler) handler {
+// checkCSRF refuses a form that no console page of this browser and this session sent.
+func checkCSRF(next handler) handler {
 	return func(v *visit) error {
 		if !v.fromThisBrowser() || !hmac.Equal([]byte(v.values.Get("token")), []byte(v.formToken())) {
 			return errForged

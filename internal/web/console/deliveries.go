@@ -78,7 +78,8 @@ func deliveriesPage(v *visit) error {
 		return err
 	}
 	body.Counts = countDeliveries(body.Endpoints, query.Endpoint)
-	if query.Limit = pageSize; query.Status == "" {
+	query.Limit = pageSize
+	if query.Status == "" {
 		return v.redirect(body.Link(string(mostUrgent(body.Counts)), query.Endpoint))
 	}
 	rows, err := v.Operations.Deliveries(v.ctx, query)

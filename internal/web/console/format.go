@@ -102,7 +102,7 @@ func phase(o order.Order, now order.Time) string {
 	}
 }
 
-// timeout words the length of one.
+// timeout is [locale.span] for the length of a timeout. One minute is not shown as 60 s.
 func (l *locale) timeout(milliseconds int64) template.HTML {
 	if milliseconds == time.Minute.Milliseconds() {
 		return l.say("unit.min", 1)
@@ -110,6 +110,7 @@ func (l *locale) timeout(milliseconds int64) template.HTML {
 	return l.span(time.Duration(milliseconds) * time.Millisecond)
 }
 
+// hours has one decimal, and no minus sign on a value that rounds to zero.
 func hours(n float64) string {
 	text := fmt.Sprintf("%.1f", math.Abs(n))
 	if text = groupDigits(text[:len(text)-2]) + text[len(text)-2:]; n <= -0.05 {

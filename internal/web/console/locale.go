@@ -39,7 +39,7 @@ func switchLanguage(v *visit) error {
 	return v.redirect(v.back())
 }
 
-// say words a message, and escapes every argument that is not [template.HTML].
+// say formats a message, and escapes every argument that is not [template.HTML].
 func (l *locale) say(key string, args ...any) template.HTML {
 	args = slices.Clone(args)
 	for i, arg := range args {
@@ -52,7 +52,7 @@ func (l *locale) say(key string, args ...any) template.HTML {
 	return template.HTML(l.language.Say(key, args...))
 }
 
-// word names one value of a set that may grow. An unknown one shows as it is.
+// word translates a value of an enumeration. A value without a message is shown as it is.
 func (l *locale) word(set string, value any) string {
 	if key := fmt.Sprint(set, ".", value); messages.Has(key) {
 		return l.language.Say(key)

@@ -90,7 +90,7 @@ func (a orderAction) run(v *visit, orders []order.Order, versions []string, comm
 		refusal, _ := errors.AsType[*order.Refusal](err)
 		isStale := refusal != nil && refusal.Code == order.CodeVersionConflict
 		switch {
-		case isStale && v.justDid(o.ID, a.event, func(e order.Event) bool {
+		case isStale && v.isRepeatOf(o.ID, a.event, func(e order.Event) bool {
 			return strconv.FormatInt(e.Order.Version-1, 10) == versions[i] && a.gaveDeadline(v, i, e)
 		}):
 			err = nil

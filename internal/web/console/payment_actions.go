@@ -50,7 +50,7 @@ func (v *visit) changePayment(action string, event order.EventType, read func(id
 		decision, err = v.Orders.Do(v.ctx, command)
 	}
 	q.Payment = cmp.Or(decision.Payment, payment)
-	if err != nil || !decision.Changed() && !v.justDid(o.ID, event, func(e order.Event) bool { return e.Payment.PaymentID == paymentID }) {
+	if err != nil || !decision.Changed() && !v.isRepeatOf(o.ID, event, func(e order.Event) bool { return e.Payment.PaymentID == paymentID }) {
 		return v.askAboutPayment(q, err)
 	}
 	return v.done("done."+action, 1)

@@ -39,8 +39,8 @@ func (q question) CanAccept() bool {
 	return q.Orders[0].CanAccept(*q.Payment) && !q.Payment.Refund.StandsInTheWay()
 }
 
-// StandsForTheRest reports whether accepting would take the payment for the whole balance, as it cannot be added to it.
-func (q question) StandsForTheRest() bool {
+// ReplacesBalance reports whether accepting would take the payment for the whole balance, as it cannot be added to it.
+func (q question) ReplacesBalance() bool {
 	return q.Orders[0].Currency != q.Payment.Currency || q.Payment.Amount == 0
 }
 
@@ -68,8 +68,8 @@ func (v *visit) withDefaults(defaults url.Values) url.Values {
 // repeatWindow is how long a form that is sent again counts as a double click.
 const repeatWindow = 10 * time.Second
 
-// justDid reports whether the order's latest event of a type came from this very form, a moment ago.
-func (v *visit) justDid(id string, kind order.EventType, matches func(order.Event) bool) bool {
+// isRepeatOf reports whether the order's latest event of a type came from this very form, a moment ago.
+func (v *visit) isRepeatOf(id string, kind order.EventType, matches func(order.Event) bool) bool {
 	e, err := v.Reader.LatestEvent(v.ctx, id, kind)
 	return err == nil && e.Actor == v.actor() && e.Note == v.pick("note").Get("note") && v.Reader.Now().Sub(e.At) < repeatWindow && matches(e)
 }

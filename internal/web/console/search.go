@@ -40,7 +40,8 @@ func searchPage(v *visit) error {
 
 func (v *visit) search(s *search, query order.OrderQuery) error {
 	orders, err := v.Reader.Orders(v.ctx, query)
-	if s.Orders = listOf(v, orders, string(query.Status)); query.Confirmed != nil && *query.Confirmed {
+	s.Orders = listOf(v, orders, string(query.Status))
+	if query.Confirmed != nil && *query.Confirmed {
 		s.Orders.Filter = "confirmed"
 	}
 	if err != nil || s.Text == "" {

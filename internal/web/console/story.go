@@ -101,13 +101,16 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 		if p.Outcome == order.OutcomeLate && o.IsWrongAmount(p) {
 			sentence = l.say("story.also_wrong", sentence, money(o.Amount, o.Currency))
 		}
-		if told++; p.Refund.Status == order.RefundPending {
-			story = append(story, l.say("story.refunding", sentence))
-		} else if p.Flagged {
-			story = append(story, l.say("story.unresolved", sentence))
-		} else {
-			story = append(story, l.say("story.resolved", sentence, l.word("resolution", p.Resolution)))
+		switch {
+		case p.Refund.Status == order.RefundPending:
+			sentence = l.say("story.refunding", sentence)
+		case p.Flagged:
+			sentence = l.say("story.unresolved", sentence)
+		default:
+			sentence = l.say("story.resolved", sentence, l.word("resolution", p.Resolution))
 		}
+		story = append(story, sentence)
+		told++
 	}
 	return story
 }

@@ -41,15 +41,15 @@ func CheckResults(body []byte) (map[string]order.Answer, error) {
 		id := fields.ID("id")
 		answer := orUnclear(readAnswer(fields))
 		if earlier, repeated := answers[id]; repeated {
-			answer = ofTwo(earlier, answer)
+			answer = mergeAnswers(earlier, answer)
 		}
 		answers[id] = answer
 	}
 	return answers, f.Err()
 }
 
-// ofTwo settles two results for one order: the first payment counts, and an "unpaid" only if both say so.
-func ofTwo(first, second order.Answer) order.Answer {
+// mergeAnswers combines two results for one order: the first payment counts, and an "unpaid" only if both say so.
+func mergeAnswers(first, second order.Answer) order.Answer {
 	switch {
 	case first.Verdict == order.VerdictUnpaid, first.Verdict != order.VerdictPaid && second.Verdict == order.VerdictPaid:
 		return second

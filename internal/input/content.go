@@ -84,8 +84,7 @@ func (f *Fields) items(name string) *order.Items {
 			f.Fail(path, `must be an object, such as {"sku": "tea-250", "quantity": 2}`)
 			continue
 		}
-		item := &Fields{IgnoreUnknown: f.IgnoreUnknown, members: members, path: f.path + path + ".", faults: f.faults}
-		items = append(items, readItem(item))
+		items = append(items, readItem(f.nested(path, members)))
 	}
 	return &items
 }

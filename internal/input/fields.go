@@ -45,6 +45,11 @@ func newFields(members []member) *Fields {
 	return &Fields{members: members, faults: new([]order.FieldError)}
 }
 
+// nested reads an object inside f, and records its faults in f.
+func (f *Fields) nested(name string, members []member) *Fields {
+	return &Fields{IgnoreUnknown: f.IgnoreUnknown, members: members, path: f.path + name + ".", faults: f.faults}
+}
+
 // FromValues reads a form, or anything else whose values are all text.
 func FromValues(values url.Values) *Fields {
 	members := make([]member, 0, len(values))

@@ -26,9 +26,10 @@ func (f *Fields) Trades(check TradeCheck) (trades []order.NewTrade) {
 			f.Fail(name, "must be an object with a provider and a reference")
 			continue
 		}
-		inner := &Fields{members: members, path: name + ".", faults: f.faults}
+		inner := f.nested(name, members)
 		trade := inner.trade(check)
-		if inner.failUnknown(); !slices.ContainsFunc(trades, func(t order.NewTrade) bool { return t.TradeKey == trade.TradeKey }) {
+		inner.failUnknown()
+		if !slices.ContainsFunc(trades, func(t order.NewTrade) bool { return t.TradeKey == trade.TradeKey }) {
 			trades = append(trades, trade)
 		}
 	}

@@ -67,8 +67,8 @@ type column struct {
 	name   string
 	field  string // empty if it is not read
 	nested bool
-	// ignored is true if it is unread on purpose, and open if the JSON in it is looked into.
-	ignored, open bool
+	// ignored is true if it is unread on purpose, and expand if the keys of any JSON in it count as columns too.
+	ignored, expand bool
 	// foreign is true inside an object such as the customer, whose keys say nothing of the order.
 	foreign    bool
 	suspicions []*suspicion
@@ -86,10 +86,10 @@ type columnName struct {
 	nested, isExport bool
 }
 
-// column takes the outer one of a nested key.
+// column returns the column of a name. For a nested key, outer is the column that holds it.
 func (c *catalogue) column(name string, outer *column, isExport bool) *column {
 	const maxKnown, maxReported = 2 * maxColumns, 100
-	if len(c.known)%maxKnown == 0 {
+	if c.known == nil || len(c.known) >= maxKnown { // JSON Lines can have any number of different keys.
 		c.known = map[columnName]*column{}
 	}
 	id := columnName{name, outer != nil, isExport}
@@ -116,8 +116,8 @@ func (o *Options) newColumn(name string, outer *column, isExport bool) *column {
 	case slices.Contains(statusFields, own), !slices.ContainsFunc(o.Map, func(m Mapping) bool { return m.Field == own }):
 		col.field = own // unless a mapped column has taken its place
 	}
-	if col.open = holdsMapped; col.field == "" && !col.ignored && !col.foreign {
-		col.open, col.suspicions = true, suspicionsOf(name)
+	if col.expand = holdsMapped; col.field == "" && !col.ignored && !col.foreign {
+		col.expand, col.suspicions = true, suspicionsOf(name)
 	}
 	return col
 }

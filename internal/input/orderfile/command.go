@@ -31,7 +31,7 @@ func (r row) command(options *Options) (order.Import, error) {
 		var err error
 		switch {
 		case c.field == "":
-		case r.doubtful && !isASCII(c.text):
+		case r.encodingUnsure && !isASCII(c.text):
 			err = errors.New("cannot be decoded with certainty; " + encodingHint)
 		case slices.Contains(statusFields, c.field):
 			var says order.Status
@@ -48,7 +48,7 @@ func (r row) command(options *Options) (order.Import, error) {
 	command, err := input.Import(fields, options.By)
 	command.Status, command.Evidence = status, evidence
 	if err == nil && status == order.Pending {
-		err = r.suspect(r)
+		err = r.checkUnread(r)
 	}
 	return command, err
 }

@@ -13,8 +13,8 @@ type csvReader struct {
 	*splitter
 	*catalogue
 	header row // its cells hold their columns' names
-	// isOurs is true of Lapse's own export. Other systems put a backtick in front of what must stay text.
-	isOurs bool
+	// keepBackticks is true of Lapse's own export. Other systems put a backtick in front of what must stay text.
+	keepBackticks bool
 }
 
 func (r *csvReader) next() (found row, err error) {
@@ -24,7 +24,7 @@ func (r *csvReader) next() (found row, err error) {
 			return found, err
 		}
 		texts, err := r.split(first)
-		found.size, found.doubtful = r.size, r.source.doubtful
+		found.size, found.encodingUnsure = r.size, r.source.encodingUnsure
 		switch {
 		case errors.Is(err, errRowTooLong):
 			return found, fmt.Errorf("%w; look for a quote that is never closed", err)
@@ -64,7 +64,7 @@ func (r *csvReader) fill(found *row, texts []string) error {
 	}
 	found.cells = make([]cell, 0, len(texts))
 	for i, text := range texts {
-		if !r.isOurs && strings.LastIndex(text, "`") == 0 {
+		if !r.keepBackticks && strings.LastIndex(text, "`") == 0 {
 			text = text[1:]
 		}
 		c := cell{column: r.header.cells[i].column, text: text}

@@ -24,7 +24,7 @@ func findHeader(lines *lineReader, line string, columns *catalogue) (r *csvReade
 					r.source, number = lines, lines.number // Only now may it go on to further lines.
 					return r, number, cmp.Or(r.readHeader(text), r.checkHeader())
 				} else if headerScore(r.header) > headerScore(closest) {
-					closest = row{line: lines.number, cells: r.header.cells, doubtful: lines.doubtful}
+					closest = row{line: lines.number, cells: r.header.cells, encodingUnsure: lines.encodingUnsure}
 				}
 			}
 		}
@@ -45,7 +45,7 @@ func findHeader(lines *lineReader, line string, columns *catalogue) (r *csvReade
 func (r *csvReader) readHeader(text string) error {
 	names, err := r.split(text)
 	r.header, r.known, r.unread = row{}, nil, nil
-	r.isOurs = slices.Contains(names, "closes_at") && slices.Contains(names, "close_reason")
+	r.keepBackticks = slices.Contains(names, "closes_at") && slices.Contains(names, "close_reason")
 	for i, name := range names {
 		r.header.cells = append(r.header.cells, cell{column: r.column(cmp.Or(name, fmt.Sprint("column ", i+1)), nil, hasExportFields(names)), text: name})
 	}
@@ -71,10 +71,10 @@ func (r *csvReader) checkHeader() error {
 		}
 		blank.cells = append(blank.cells, cell{column: &column{name: m.Column, field: m.Field}})
 	}
-	switch err := cmp.Or(blank.checkColumns(r.options), blank.suspect(blank)); {
+	switch err := cmp.Or(blank.checkColumns(r.options), blank.checkUnread(blank)); {
 	case err != nil:
 		return err
-	case r.source.doubtful:
+	case r.source.encodingUnsure:
 		return errors.New("the header cannot be decoded with certainty; " + encodingHint)
 	case !blank.has("currency") && r.options.Currency == "":
 		return errors.New("the header has no column currency; give one for all rows with the option currency, or name the column with map")

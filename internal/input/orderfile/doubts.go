@@ -41,8 +41,9 @@ func (n *notes) add(r row, e entry) {
 	const spreadsheetDigits = 15
 	n.unmatched = slices.DeleteFunc(n.unmatched, func(m Mapping) bool { return r.hasColumn(m.Column) })
 	n.sawStatus = n.sawStatus || r.has("status")
-	// 129.00 is taken as minor units on the user's word, but not beside 59.90.
-	n.sawFraction, n.sawZeroes = n.sawFraction || errors.Is(e.fault, errNotMinor), n.sawZeroes || e.fault == nil && strings.ContainsAny(r.text("amount"), ".,")
+	// With amounts=minor, 129.00 is accepted. If the file also has 59.90, its amounts are probably in major units.
+	n.sawFraction = n.sawFraction || errors.Is(e.fault, errNotMinor)
+	n.sawZeroes = n.sawZeroes || e.fault == nil && strings.ContainsAny(r.text("amount"), ".,")
 	_, isUnread := errors.AsType[*unreadColumn](e.fault)
 	switch id := e.command.ID; {
 	case isUnread:
@@ -56,7 +57,7 @@ func (n *notes) add(r row, e entry) {
 	}
 }
 
-// warn speaks of doubts only if there are orders that they could apply to.
+// warn adds the warnings to a report. It leaves out the doubts if no order was created.
 func (p *parser) warn(report *Report) {
 	n, guess := p.notes, p.lines.guess
 	report.IgnoredColumns = append([]string{}, p.unread...)

@@ -25,8 +25,8 @@ const (
 // charset is what is known of a file's encoding.
 type charset struct {
 	state charsetState
-	// doubtful means that only the ASCII in the current row can be trusted.
-	doubtful bool
+	// encodingUnsure means that only the ASCII in the current row can be trusted.
+	encodingUnsure bool
 	// guess is the first text that was read as GB18030 without being asked to.
 	guess string
 }
@@ -61,8 +61,8 @@ func (c *charset) decoded(body io.Reader, named encoding.Encoding) (io.Reader, e
 	return transform.NewReader(in, unicode.BOMOverride(cmp.Or(named, encoding.Nop).NewDecoder())), nil
 }
 
-// settle judges the file by its first line that is not ASCII, data[:end], and what follows. It is false if it needs more of that.
-func (c *charset) settle(data []byte, end int, atEOF bool) bool {
+// detect finds the encoding from the first line that is not ASCII, data[:end], and what follows it. It is false if it needs more data.
+func (c *charset) detect(data []byte, end int, atEOF bool) bool {
 	if c.state != onlyASCII || isASCII(string(data[:end])) {
 		return true
 	}
@@ -84,14 +84,14 @@ func (c *charset) check(line string) string {
 	switch {
 	case isASCII(line):
 	case c.state == isUTF8:
-		c.doubtful = c.doubtful || !utf8.ValidString(line)
+		c.encodingUnsure = c.encodingUnsure || !utf8.ValidString(line)
 	case c.state == seemsGB18030:
-		c.doubtful = c.doubtful || utf8.ValidString(line) && surelyUTF8.MatchString(line) || loneAccent.MatchString(line)
+		c.encodingUnsure = c.encodingUnsure || utf8.ValidString(line) && surelyUTF8.MatchString(line) || loneAccent.MatchString(line)
 		line, _ = simplifiedchinese.GB18030.NewDecoder().String(line)
 		c.guess = cmp.Or(c.guess, strings.TrimFunc(line, func(r rune) bool { return r < utf8.RuneSelf }))
 		fallthrough
 	default:
-		c.doubtful = c.doubtful || c.state == unknownEncoding || strings.ContainsRune(line, utf8.RuneError)
+		c.encodingUnsure = c.encodingUnsure || c.state == unknownEncoding || strings.ContainsRune(line, utf8.RuneError)
 	}
 	return line
 }

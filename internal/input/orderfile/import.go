@@ -45,7 +45,7 @@ func Import(ctx context.Context, orders *order.Service, body io.Reader, options 
 		return nil
 	})
 	// Parsing stays on this goroutine, so that the body is never read after the return.
-	lastLine, readErr := p.feed(ctx, batches)
+	lastLine, readErr := p.sendBatches(ctx, batches)
 	close(batches)
 	if err := committer.Wait(); err != nil {
 		return Report{}, err

@@ -28,7 +28,7 @@ func (r *jsonReader) next() (found row, err error) {
 			return found, err
 		}
 	}
-	found.size, found.doubtful = len(line), r.source.doubtful
+	found.size, found.encodingUnsure = len(line), r.source.encodingUnsure
 	names, values, err := members([]byte(strings.ToValidUTF8(line, "\uFFFD"))) // That is harmless under a key that is not read.
 	isExport := hasExportFields(names)
 	for i, name := range names {
@@ -40,7 +40,7 @@ func (r *jsonReader) next() (found row, err error) {
 	switch {
 	case err != nil:
 		found.fault = err
-	case found.doubtful && !isASCII(strings.Join(names, "")):
+	case found.encodingUnsure && !isASCII(strings.Join(names, "")):
 		found.fault = errors.New("a key cannot be decoded with certainty; " + encodingHint)
 	case !found.has("id") && !found.has("amount") && slices.ContainsFunc(values, func(v jsontext.Value) bool { return v.Kind() == '[' && 2*len(v) > len(line) }):
 		found.fault = errNotJSONLines
@@ -83,7 +83,7 @@ func isNested(text string) bool { return strings.HasPrefix(text, "{") || strings
 
 // appendCell adds a cell, and then all that is nested in it, under names such as payment.status. A list's elements share one name.
 func (c *catalogue) appendCell(cells []cell, outer cell) []cell {
-	if !isNested(outer.text) || !outer.open || len(outer.name) > maxPathBytes {
+	if !isNested(outer.text) || !outer.expand || len(outer.name) > maxPathBytes {
 		return append(cells, outer)
 	}
 	var values []jsontext.Value

@@ -49,7 +49,7 @@ func (r *lineReader) scan(data []byte, atEOF bool) (end int, line []byte, err er
 	case bytes.HasPrefix(data[end-1:], []byte("\r\n")):
 		end++
 	}
-	if !r.settle(data, end, atEOF) {
+	if !r.detect(data, end, atEOF) {
 		return 0, nil, nil
 	}
 	return end, data[:end], nil
@@ -74,7 +74,7 @@ func (r *lineReader) next() (string, error) {
 // startRow passes over blank lines, and returns the next row's first line and its number.
 func (r *lineReader) startRow() (line string, number int, err error) {
 	for strings.TrimSpace(line) == "" && err == nil {
-		number, r.doubtful = r.number+1, false
+		number, r.encodingUnsure = r.number+1, false
 		line, err = r.next()
 	}
 	return line, number, err

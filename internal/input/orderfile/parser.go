@@ -52,8 +52,8 @@ func newParser(body io.Reader, options *Options) (p *parser, err error) {
 	return p, err
 }
 
-// feed returns the error that ended the file, and its line.
-func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, err error) {
+// sendBatches reads the whole file. It returns the error that ended it, and that error's line.
+func (p *parser) sendBatches(ctx context.Context, batches chan<- []entry) (line int, err error) {
 	for size := 0; err == nil; {
 		var r row
 		if r, err = p.next(); err == nil {
@@ -78,7 +78,7 @@ func (p *parser) feed(ctx context.Context, batches chan<- []entry) (line int, er
 func (p *parser) add(r row) {
 	e := entry{line: r.line}
 	if r.continues(p.last) {
-		if e.fault = r.suspect(p.last); e.fault == nil || p.lastCommand.Status != order.Pending {
+		if e.fault = r.checkUnread(p.last); e.fault == nil || p.lastCommand.Status != order.Pending {
 			return
 		}
 		e.command.ID = p.lastCommand.ID

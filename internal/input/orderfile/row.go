@@ -45,11 +45,11 @@ func openRows(lines *lineReader, columns *catalogue) (rowReader, error) {
 
 // row is one order as the file has it.
 type row struct {
-	line     int // where it starts
-	size     int
-	cells    []cell
-	doubtful bool  // only its ASCII can be trusted
-	fault    error // if it cannot be split, or its columns are refused
+	line           int // where it starts
+	size           int
+	cells          []cell
+	encodingUnsure bool  // only its ASCII can be trusted
+	fault          error // if it cannot be split, or its columns are refused
 }
 
 type cell struct {
@@ -111,7 +111,7 @@ func (r row) describeMissing() string {
 		names[i] = c.name
 	}
 	text := fmt.Sprintf(`%[1]s; this line has %.300[2]s; name the right one with the option map, as in "%[1]s=COLUMN"`, missing, fmt.Sprintf("%.40q", names))
-	if r.doubtful {
+	if r.encodingUnsure {
 		text += ", and " + encodingHint
 	}
 	return text

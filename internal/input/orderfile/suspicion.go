@@ -12,7 +12,7 @@ import (
 type suspicion struct {
 	// about and unless match the key of its name. Either may be nil.
 	about, unless *regexp.Regexp
-	holds         func(c cell, of row) bool
+	holds         func(c cell, first row) bool
 	// advice takes the column's name.
 	advice string
 }
@@ -124,11 +124,11 @@ func (u *unreadColumn) Error() string {
 	return subject + " " + fmt.Sprintf(u.advice, u.name) + ", or name it in the option ignore"
 }
 
-// suspect looks at the unread cells of a row of that order.
-func (r row) suspect(of row) error {
+// checkUnread refuses r if a [suspicion] holds for one of its cells. An order can span rows, and first is the one that began it.
+func (r row) checkUnread(first row) error {
 	for _, c := range r.cells {
 		for _, s := range c.suspicions {
-			if s.holds(c, of) {
+			if s.holds(c, first) {
 				return &unreadColumn{c, s.advice}
 			}
 		}

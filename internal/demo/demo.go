@@ -1,10 +1,10 @@
 // Package demo is the page at /demo. On one side is a shop, which knows Lapse
 // only by its API; on the other, what that sets off inside Lapse.
 //
-// With the demo on, every webhook goes to the demo shop, so a
-// real order's events would go astray. The database
-// therefore holds none: it is a SQLite file, which no other server can share;
-// one with other orders is refused; and only the shop may add to it.
+// With the demo on, every webhook goes to the demo shop, so a real order's
+// events would be lost. Three rules keep real orders out. The database must be
+// SQLite, which no other server can share. It must hold no other orders at the
+// start. And only the demo shop may create orders.
 package demo
 
 import (
@@ -42,7 +42,7 @@ type Demo struct {
 	inside  inside
 	log     *slog.Logger
 	journal journal
-	drain   drain
+	sale    saleRecord
 
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -58,7 +58,7 @@ func New(ctx context.Context, config Config) (*Demo, error) {
 	var err error
 	d.shop, err = shop.New(shop.Config{
 		LapseURL: d.setup.URL, APIKey: d.setup.apiKey, WebhookSecret: d.setup.secret, OpenTrade: d.setup.provider.Open,
-		Heard: func(call shop.Call) { d.journal.called(callLine{Call: call}) },
+		OnWebhook: func(call shop.Call) { d.journal.called(callLine{Call: call}) },
 	})
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (d *Demo) Observe(batch jobs.Batch) { d.journal.popped(popOf(batch)) }
 
 // Stop ends a flash sale that is under way, and hangs up on the server.
 func (d *Demo) Stop() {
-	d.drain.update(func(*drainState) { d.cancel() }) // Under the lock, so that no sale is just starting.
+	d.sale.update(func(*saleState) { d.cancel() }) // Under the lock, so that no sale is just starting.
 	d.background.Wait()
 	d.shop.Close()
 }

@@ -53,8 +53,8 @@ func (in inside) row(ctx context.Context, orderID string) ([]column, error) {
 	return row, err
 }
 
-// truth returns the order as Lapse has it, and whether its next timer is a reminder that will be skipped.
-func (in inside) truth(ctx context.Context, orderID string) (o order.Order, spentReminder bool, err error) {
+// stored returns the order as Lapse has it, and whether its next timer is a reminder that will be skipped.
+func (in inside) stored(ctx context.Context, orderID string) (o order.Order, spentReminder bool, err error) {
 	if o, err = in.store.Order(ctx, orderID); err != nil || o.CountsDown() {
 		return o, false, err
 	}

@@ -23,26 +23,26 @@ var pageTemplate = template.Must(template.ParseFS(files, "page.html"))
 
 // page is all that the template shows.
 type page struct {
-	speaker
+	translator
 	OtherLanguageURL string
 	Notice           string
 	Stock            int
 	Order            shop.Purchase // with no ID before the first order
-	Truth            order.Order   // the same in Lapse; with no ID if that is unknown
+	Stored           order.Order   // the same in Lapse; with no ID if that is unknown
 	SpentReminder    bool
 	Trade            pretend.Trade
 	Case             string // the button that placed it
 	Story            story
 	Row              []column
 	Queue            []topic
-	Sale             drainState
+	Sale             saleState
 	// What could not be read is said to be so, and never shown as empty.
 	RowFailed, QueueFailed bool
 }
 
 func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	p := page{speaker: speakerFor(r), Case: query.Get("case"), Sale: d.drain.read()}
+	p := page{translator: translatorFor(r), Case: query.Get("case"), Sale: d.sale.read()}
 	query.Set("lang", p.other())
 	p.OtherLanguageURL = (&url.URL{Path: "./", RawQuery: query.Encode()}).String()
 
@@ -51,7 +51,7 @@ func (d *Demo) servePage(w http.ResponseWriter, r *http.Request) {
 		row, err := d.inside.row(r.Context(), purchase.ID)
 		p.Order, p.Story, p.Row, p.RowFailed = purchase, d.journal.read(purchase.ID), row, err != nil
 		p.Trade = d.setup.provider.Trade(purchase.Trade)
-		p.Truth, p.SpentReminder, err = d.inside.truth(r.Context(), purchase.ID)
+		p.Stored, p.SpentReminder, err = d.inside.stored(r.Context(), purchase.ID)
 		p.RowFailed = p.RowFailed || err != nil
 	}
 	p.Stock = d.shop.Stock()
@@ -121,13 +121,13 @@ func (p page) Stage() string {
 	switch {
 	case o.ID == "":
 		return "start"
-	case p.Truth.ID != "" && string(p.Truth.Status) != string(o.Status), o.Status == "pending" && (p.Trade.Closed && o.Reopened || !o.Reserved):
+	case p.Stored.ID != "" && string(p.Stored.Status) != string(o.Status), o.Status == "pending" && (p.Trade.Closed && o.Reopened || !o.Reserved):
 		return "telling"
 	case o.Status == "pending" && p.Trade.PaymentID != "" && p.Case == "lost" && !o.Reopened:
 		return "lost"
 	case o.Status == "pending" && p.Trade.PaymentID != "" && !p.Trade.Refunded:
 		return "paying"
-	case p.Truth.Confirmed():
+	case p.Stored.Confirmed():
 		return "confirmed"
 	case o.Status == "pending" && o.Reopened:
 		return "reopened"

@@ -25,9 +25,9 @@ type Call struct {
 	Released bool
 }
 
-// hear acts on what happened to an order. Webhooks can repeat and come
+// handleEvent acts on what happened to an order. Webhooks can repeat and come
 // out of order, so each step here is safe to take twice.
-func (s *Shop) hear(ctx context.Context, e client.Event) error {
+func (s *Shop) handleEvent(ctx context.Context, e client.Event) error {
 	if o := e.Data.Order; o.CustomerID != Customer || !strings.HasPrefix(o.ID, IDPrefix) {
 		// Refusing keeps another shop's webhooks undelivered.
 		return fmt.Errorf("%w: the demo shop answers only for its own orders; start Lapse without --demo", client.ErrRejected)
@@ -48,7 +48,7 @@ func (s *Shop) hear(ctx context.Context, e client.Event) error {
 	} else if err := s.followUp(ctx, p, e); err != nil {
 		return err // Lapse will send it again.
 	}
-	s.heard(call)
+	s.onWebhook(call)
 	return nil
 }
 

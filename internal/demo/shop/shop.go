@@ -58,8 +58,8 @@ type Config struct {
 	LapseURL, APIKey, WebhookSecret string
 	// OpenTrade stands for the payment provider's SDK.
 	OpenTrade func(orderID, reference string, amount int64)
-	// Heard is told of each call from Lapse that the shop has accepted.
-	Heard func(Call)
+	// OnWebhook is called after each webhook that the shop has accepted.
+	OnWebhook func(Call)
 }
 
 // Shop is safe for concurrent use.
@@ -70,7 +70,7 @@ type Shop struct {
 	lapse       client.Client
 	connections *http.Transport
 	openTrade   func(orderID, reference string, amount int64)
-	heard       func(Call)
+	onWebhook   func(Call)
 
 	mu        sync.Mutex
 	stock     int
@@ -85,10 +85,10 @@ func New(config Config) (*Shop, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shop{connections: &http.Transport{MaxIdleConnsPerHost: saleBuyers}, openTrade: config.OpenTrade, heard: config.Heard, stock: Shelf}
+	s := &Shop{connections: &http.Transport{MaxIdleConnsPerHost: saleBuyers}, openTrade: config.OpenTrade, onWebhook: config.OnWebhook, stock: Shelf}
 	// Lapse runs in this very process, so there is no restart to wait out.
 	s.lapse = client.Client{URL: config.LapseURL, Key: config.APIKey, Transport: s.connections, Attempts: 1}
-	s.Webhooks = receiver.Webhooks(s.hear)
+	s.Webhooks = receiver.Webhooks(s.handleEvent)
 	return s, nil
 }
 

@@ -34,7 +34,7 @@ func TestTheShopImportsNothingOfLapse(t *testing.T) {
 // shopWithOrder returns a shop that has reserved a tin for demo-1.
 func shopWithOrder(t *testing.T) *Shop {
 	t.Helper()
-	s, err := New(Config{WebhookSecret: secret, Heard: func(Call) {}})
+	s, err := New(Config{WebhookSecret: secret, OnWebhook: func(Call) {}})
 	if err != nil {
 		t.Fatal(err)
 	}

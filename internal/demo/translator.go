@@ -8,21 +8,21 @@ import (
 	"lapse/internal/web/messages"
 )
 
-// speaker words the page in the viewer's language.
-type speaker struct{ Language *messages.Language }
+// translator gives the page its messages in the viewer's language.
+type translator struct{ Language *messages.Language }
 
-func speakerFor(r *http.Request) speaker {
-	return speaker{messages.Match(r.URL.Query().Get("lang"), r.Header.Get("Accept-Language"))}
+func translatorFor(r *http.Request) translator {
+	return translator{messages.Match(r.URL.Query().Get("lang"), r.Header.Get("Accept-Language"))}
 }
 
 // other is the tag of the language that the page offers to switch to.
-func (s speaker) other() string {
+func (s translator) other() string {
 	all := messages.Languages()
 	return all[(slices.Index(all, s.Language)+1)%len(all)].Tag
 }
 
 // T returns one of the demo's messages, with any values filled in.
-func (s speaker) T(key string, values ...any) (string, error) {
+func (s translator) T(key string, values ...any) (string, error) {
 	if !s.Has(key) {
 		return "", fmt.Errorf("no message %q", key)
 	}
@@ -30,4 +30,4 @@ func (s speaker) T(key string, values ...any) (string, error) {
 }
 
 // Has reports whether there is such a message.
-func (speaker) Has(key string) bool { return messages.Has("demo." + key) }
+func (translator) Has(key string) bool { return messages.Has("demo." + key) }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// The drain takes a fraction of a second, so it is counted here and not by the page's polling.
+	// All orders close within a fraction of a second, so they are counted here and not by the page's polling.
 	drainSampleGap = 50 * time.Millisecond
 	calmSampleGap  = 200 * time.Millisecond
 	samplesKept    = 400
@@ -25,13 +25,13 @@ const (
 
 var errSaleRunning = errors.New("a sale is running")
 
-// drain is the record of the latest flash sale.
-type drain struct {
+// saleRecord holds the state of the latest flash sale.
+type saleRecord struct {
 	mu    sync.Mutex
-	state drainState
+	state saleState
 }
 
-type drainState struct {
+type saleState struct {
 	shop.Sale
 	store.PrefixCount
 	Running, Failed bool
@@ -44,39 +44,39 @@ type sample struct {
 	pending, reserved int
 }
 
-func (d *drain) read() drainState {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	state := d.state
+func (r *saleRecord) read() saleState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state := r.state
 	state.samples = slices.Clone(state.samples)
 	return state
 }
 
-func (d *drain) update(change func(*drainState)) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	change(&d.state)
+func (r *saleRecord) update(change func(*saleState)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.state)
 }
 
 func (d *Demo) startSale() error {
-	d.drain.mu.Lock()
-	defer d.drain.mu.Unlock()
-	if d.drain.state.Running || d.ctx.Err() != nil {
+	d.sale.mu.Lock()
+	defer d.sale.mu.Unlock()
+	if d.sale.state.Running || d.ctx.Err() != nil {
 		return errSaleRunning
 	}
 	prefix := d.shop.OpenSale()
-	d.drain.state = drainState{Sale: shop.Sale{Prefix: prefix}, Running: true, samples: []sample{{at: time.Now()}}}
+	d.sale.state = saleState{Sale: shop.Sale{Prefix: prefix}, Running: true, samples: []sample{{at: time.Now()}}}
 	placed := make(chan struct{})
 	d.background.Go(func() {
 		defer close(placed)
 		if err := d.shop.PlaceSale(d.ctx); err != nil && d.ctx.Err() == nil {
 			d.log.Error("The demo's flash sale could not place all its orders", "error", err)
-			d.drain.update(func(s *drainState) { s.Failed = true })
+			d.sale.update(func(s *saleState) { s.Failed = true })
 		}
 	})
 	d.background.Go(func() {
 		d.watchSale(d.ctx, placed)
-		d.drain.update(func(s *drainState) { s.Running = false })
+		d.sale.update(func(s *saleState) { s.Running = false })
 	})
 	return nil
 }
@@ -101,7 +101,7 @@ func (d *Demo) watchSale(ctx context.Context, placed <-chan struct{}) {
 		if err != nil {
 			continue // A gap in the chart is truer than a zero.
 		}
-		d.drain.update(func(s *drainState) {
+		d.sale.update(func(s *saleState) {
 			s.Sale, s.PrefixCount, s.Batches = sale, tally, d.journal.batches()-earlierBatches
 			s.samples = append(thinned(s.samples), sample{time.Now(), tally.Pending, max(0, sale.Placed-sale.Returned)})
 		})
@@ -128,10 +128,10 @@ func thinned(samples []sample) []sample {
 }
 
 // SecondsLeft is zero or less once the deadline has passed, and before it is set.
-func (s drainState) SecondsLeft() int { return int(math.Ceil(time.Until(s.Deadline).Seconds())) }
+func (s saleState) SecondsLeft() int { return int(math.Ceil(time.Until(s.Deadline).Seconds())) }
 
 // DrainMS is how long after the deadline the last order closed.
-func (s drainState) DrainMS() int64 { return s.LastClosedAt - s.Deadline.UnixMilli() }
+func (s saleState) DrainMS() int64 { return s.LastClosedAt - s.Deadline.UnixMilli() }
 
 // chart is the sale as SVG points, in a box 1000 wide and 100 high.
 type chart struct {
@@ -140,7 +140,7 @@ type chart struct {
 	Seconds           int
 }
 
-func (s drainState) Chart() chart {
+func (s saleState) Chart() chart {
 	began := s.samples[0].at
 	span := max(10*time.Second, s.samples[len(s.samples)-1].at.Sub(began)+time.Second)
 	if !s.Deadline.IsZero() {

@@ -32,7 +32,6 @@ func (r *rig) call(client *harness.Client, request history.Request) history.Call
 			call.Status = http.StatusServiceUnavailable
 		}
 	}
-	r.sent.Add(1)
 	r.record(func(h *history.History) { h.Calls = append(h.Calls, call) })
 	return call
 }
@@ -80,7 +79,9 @@ func (r *rig) send(client *harness.Client, request history.Request) harness.Repl
 	case history.Refund:
 		return withoutValue(client.Refund(id, request.PaymentID))
 	case history.BuyerCancel:
-		return withoutValue(client.BuyerCancel(request.Token))
+		reply := withoutValue(client.BuyerCancel(request.Token))
+		reply.Problem.Order = harness.Order{} // A buyer is shown only a part of it.
+		return reply
 	}
 	return client.Get(id)
 }

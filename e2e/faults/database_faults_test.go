@@ -35,7 +35,7 @@ func (r *rig) expectRefusals() {
 func crashDatabase(r *rig) (repair func()) {
 	r.databaseServer.Stop()
 	r.expectRefusals()
-	sleep(r.t.Context(), longestTimeout) // Orders fall due meanwhile.
+	sleep(r.t.Context(), *timeToPay) // Orders fall due meanwhile.
 	return func() { must(r.t, r.databaseServer.Start()) }
 }
 

@@ -18,10 +18,11 @@ import (
 
 var (
 	seedFlag   = flag.Uint64("seed", 0, "seed of the workload and of the faults' order; 0 picks one")
-	operations = flag.Int64("operations", 0, "keep starting rounds of faults until this many calls have been made")
-	duration   = flag.Duration("duration", 0, "keep starting rounds of faults for this long")
+	operations = flag.Int("operations", 0, "repeat the faults until each deployment has had its share of this many calls")
+	duration   = flag.Duration("duration", 0, "repeat the faults until each deployment has run this long")
 	orderRate  = flag.Uint("rate", 5, "new orders a second, in each deployment")
-	leadIn     = flag.Duration("lead-in", longestTimeout, "how long traffic runs before each fault")
+	timeToPay  = flag.Duration("time-to-pay", 1200*time.Millisecond, "the longest timeout of an order; raise it with the rate, as answers then take longer")
+	leadIn     = flag.Duration("lead-in", 1200*time.Millisecond, "how long traffic runs before each fault")
 	lateLimit  = flag.Duration("late", 20*time.Second, "how late an order may close; the default allows for a loaded machine")
 )
 
@@ -102,8 +103,8 @@ func TestFaults(t *testing.T) {
 	if seed == 0 {
 		seed = 1 + rand.Uint64N(1_000_000)
 	}
-	if *orderRate == 0 {
-		t.Fatal("-rate must be at least 1")
+	if *orderRate == 0 || *timeToPay < time.Second {
+		t.Fatal("-rate must be at least 1, and -time-to-pay at least 1s")
 	}
 	t.Logf("seed %d", seed)
 	harness.Binary(t)
@@ -114,29 +115,40 @@ func TestFaults(t *testing.T) {
 		t.Run(deployment.name, func(t *testing.T) {
 			t.Parallel()
 			defer summary.noteFailure(t)
-			r := startRig(t, deployment.layout, seed+uint64(i), &summary.sent)
+			r := startRig(t, deployment.layout, seed+uint64(i))
 			r.createStandingOrder()
 			if r.instances[0].API.Released {
 				r.suffer(upgrade)
 			}
-			baseline := r.warmUp(2 * *leadIn)
+			baseline := r.warmUp(2*time.Second + *leadIn/2)
 
 			faults, random := slices.Clone(deployment.faults), rand.New(rand.NewPCG(seed, uint64(i)))
 			var growth footprint
-			for more := true; more; more = summary.wantsMore() && !t.Failed() {
+			for first := true; (first || r.wantsMore()) && !t.Failed(); first = false {
 				for _, f := range faults {
-					r.suffer(f)
+					if first || r.wantsMore() {
+						r.suffer(f)
+					}
 				}
-				growth = r.awaitBaseline(baseline)
+				growth = growth.max(r.awaitBaseline(baseline))
 				random.Shuffle(len(faults), func(a, b int) { faults[a], faults[b] = faults[b], faults[a] })
 			}
 
 			h := r.finalHistory()
 			report := history.Check(h, *lateLimit)
 			summary.add(h, report, growth)
+			t.Logf("%d operations, %d violations", len(h.Calls), len(report.Violations))
 			for _, violation := range report.Violations[:min(20, len(report.Violations))] {
 				t.Error(violation)
 			}
 		})
 	}
+}
+
+// wantsMore reports whether the flags ask for more faults than the deployment has had.
+func (r *rig) wantsMore() (wants bool) {
+	r.record(func(h *history.History) {
+		wants = len(h.Calls)*len(deployments) < *operations || r.now().Sub(h.Calls[0].Start) < *duration
+	})
+	return wants
 }

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -73,20 +72,20 @@ func restartEachInTurn(r *rig) (repair func()) {
 func killTheOnlyInstance(r *rig) (repair func()) {
 	in := r.instances[0]
 	in.crash()
-	sleep(r.t.Context(), longestTimeout)
+	sleep(r.t.Context(), *timeToPay)
 	return func() { in.revive() }
 }
 
 // reloadSettings gives each instance a file that it must refuse, and then one with a new policy.
 func reloadSettings(r *rig) (repair func()) {
-	added := policies[0]
+	added := policies()[0]
 	added.Policy = r.probeID()
 	for _, in := range r.instances {
 		r.config.Write(r.settings(added) + "  broken: {timeout: soon}\n")
 		if log := in.Reload(); !strings.Contains(log, "not reloaded") {
 			r.t.Errorf("a broken file was taken:\n%s", log)
 		}
-		r.config.Write(r.settings(append(slices.Clone(policies), added)...))
+		r.config.Write(r.settings(append(policies(), added)...))
 		in.Reload()
 		create := history.Request{Action: history.Create, OrderID: r.probeID(), Terms: added}
 		r.await("an order with the new policy", func() bool { return r.call(in.API, create).Succeeded() })

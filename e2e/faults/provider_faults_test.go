@@ -124,7 +124,7 @@ func repeatNotices(r *rig) (repair func()) {
 			r.t.Errorf("%d of %d notices from %s were taken; want all, and %s paid", taken, copies, p.name(), p.id)
 		}
 	}
-	sleep(r.t.Context(), longestTimeout)
+	sleep(r.t.Context(), *timeToPay)
 	return func() { r.providers.noticeCopies.Store(nil) }
 }
 

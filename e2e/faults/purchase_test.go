@@ -12,18 +12,12 @@ import (
 )
 
 const (
-	shortestTimeout = 400 * time.Millisecond
-	longestTimeout  = 1200 * time.Millisecond
 	// attempts is how often a request or a notice is sent, to one instance after another, while its outcome is unknown.
 	attempts = 3
 	retryGap = 200 * time.Millisecond
 )
 
 var (
-	policies = []history.Terms{
-		{Policy: "card", Timeout: 700 * time.Millisecond, Grace: 100 * time.Millisecond, RemindBefore: 300 * time.Millisecond, Checked: true},
-		{Policy: "transfer", Timeout: longestTimeout, InParts: true},
-	}
 	releasedActions = []history.Action{
 		history.Pay, history.Pay, history.Pay, history.Pay, history.Resolve, history.Resolve, history.Cancel, history.Extend, history.Extend,
 		history.Reopen, history.Reopen, history.Read, history.Read, history.SetTimer, history.SetTimer, history.DeleteTimer,
@@ -32,6 +26,13 @@ var (
 	// amounts is by the number of a payment. The first two are for what the order lacks, and the others add up to its price.
 	amounts = []int64{0, 0, 40, 60}
 )
+
+func policies() []history.Terms {
+	return []history.Terms{
+		{Policy: "card", Timeout: *timeToPay / 2, Grace: 100 * time.Millisecond, RemindBefore: 300 * time.Millisecond, Checked: true},
+		{Policy: "transfer", Timeout: *timeToPay, InParts: true},
+	}
+}
 
 // purchase is all that happens to one order. Its seed fixes it, so only the goroutine that plans it uses random.
 type purchase struct {
@@ -54,6 +55,8 @@ func (p *purchase) between(least, most time.Duration) time.Duration {
 
 func pick[T any](p *purchase, choices ...T) T { return choices[p.random.IntN(len(choices))] }
 
+func (p *purchase) timeout() time.Duration { return p.between(*timeToPay/3, *timeToPay) }
+
 // moment is a delay from now. Half are aimed at the close, to race the timeout and each other.
 func (p *purchase) moment() time.Duration {
 	return pick(p, p.between(0, 2*p.closesIn), p.closesIn+p.between(-10*time.Millisecond, 10*time.Millisecond))
@@ -62,7 +65,7 @@ func (p *purchase) moment() time.Duration {
 // plan creates the order and sends up to ten more requests, which wait for no answer.
 func (p *purchase) plan() (created <-chan struct{}) {
 	p.modern = !p.onlyReleasedFeatures.Load()
-	create, timeout := history.Request{Action: history.Create, OrderID: p.id, Terms: p.terms()}, p.between(shortestTimeout, longestTimeout)
+	create, timeout := history.Request{Action: history.Create, OrderID: p.id, Terms: p.terms()}, p.timeout()
 	if create.Terms.Policy != "" && p.oneIn(2) {
 		timeout = create.Terms.Timeout
 	} else {
@@ -91,7 +94,7 @@ func (p *purchase) plan() (created <-chan struct{}) {
 
 func (p *purchase) terms() history.Terms {
 	if p.modern && p.oneIn(4) {
-		return pick(p, policies...)
+		return pick(p, policies()...)
 	}
 	return history.Terms{
 		Grace: pick(p, 0, 0, 150*time.Millisecond), RemindBefore: pick(p, 0, 0, 0, 250*time.Millisecond),
@@ -118,9 +121,9 @@ func (p *purchase) act() {
 	case history.SetTimer:
 		request.FollowUp, delay = p.followUp, delay/2
 	case history.Extend, history.Reopen:
-		timeout = p.between(shortestTimeout, longestTimeout)
+		timeout = p.timeout()
 		if request.Action == history.Extend && p.modern && p.oneIn(3) {
-			request.Terms = pick(p, policies...)
+			request.Terms = pick(p, policies()...)
 		}
 	}
 	p.send(delay, request, timeout, func(history.Call) {})
@@ -167,7 +170,7 @@ func (p *purchase) trade() (trade harness.Trade, afterRegistering func(history.C
 	provider := pick(p, p.providers.all...)
 	trade = p.providers.open(provider, p.id, pick[int64](p, history.Price, history.Price, history.Price, 40))
 	pays, delay, turn := !p.oneIn(3), p.moment(), p.random.IntN(len(p.instances))
-	copies, noticeDelay := pick(p, 0, 1, 1, 1, 1, 2), pick(p, 0, p.between(0, shortestTimeout))
+	copies, noticeDelay := pick(p, 0, 1, 1, 1, 1, 2), pick(p, 0, p.between(0, *timeToPay/3))
 	next := pick(p, history.Request{Action: history.Sync}, history.Request{Action: history.Refund}, history.Request{Action: history.Resolve, Resolution: "accepted"})
 	next.OrderID, next.PaymentID = p.id, provider.Trade(trade.Reference).PaymentID
 	return trade, func(registered history.Call) {

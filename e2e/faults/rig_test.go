@@ -34,7 +34,6 @@ type rig struct {
 	providers      *providers
 	traffic        *traffic
 
-	sent    *atomic.Int64 // counts the calls of all rigs
 	mu      sync.Mutex
 	history history.History
 	probes  int
@@ -79,8 +78,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func startRig(t *testing.T, l layout, seed uint64, sent *atomic.Int64) *rig {
-	r := &rig{t: t, layout: l, sent: sent}
+func startRig(t *testing.T, l layout, seed uint64) *rig {
+	r := &rig{t: t, layout: l}
 	count := 3
 	switch {
 	case l.databaseKind == testenv.SQLite:
@@ -106,7 +105,7 @@ func startRig(t *testing.T, l layout, seed uint64, sent *atomic.Int64) *rig {
 		redisURL = r.cluster.URL()
 	}
 	r.shop, r.providers = startShop(r), startProviders(r)
-	r.config = harness.NewFile(t, "lapse.yaml", r.settings(policies...))
+	r.config = harness.NewFile(t, "lapse.yaml", r.settings(policies()...))
 	version := harness.WithConfig(r.config)
 	if l.beginsReleased {
 		if released := harness.Release(t); released != nil {
@@ -157,7 +156,7 @@ func (r *rig) startInstance(redisURL string, version harness.Option) *instance {
 	}
 	in.Server = harness.Start(r.t, version, harness.WithDatabase(database), harness.Setting("REDIS_URL", redisURL),
 		harness.WithWebhooks(r.shop.receivers[0].link.URL), harness.WithPaymentCheck(r.shop.checks.link.URL),
-		harness.Setting("PAYMENT_CHECK_BATCH", strconv.Itoa(max(1, r.checkBatch))),
+		harness.Setting("PAYMENT_CHECK_BATCH", strconv.Itoa(max(1, r.checkBatch))), harness.CheckingReplies(*operations == 0),
 		// By default, the second retry waits five minutes.
 		harness.Setting("WEBHOOK_RETRIES", "1s"+strings.Repeat(",2s", 19)))
 	in.serving.Store(in.API)

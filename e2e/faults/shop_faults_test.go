@@ -98,7 +98,7 @@ func cancelDuringCheck(r *rig) (repair func()) {
 	})))
 	// Unlike insist, this keeps the id, on which the shop's answer depends.
 	r.await(id+" to be created", func() bool {
-		r.call(client, history.Request{Action: history.Create, OrderID: id, Terms: history.Terms{Checked: true}, ExpiresAt: r.deadline(longestTimeout)})
+		r.call(client, history.Request{Action: history.Create, OrderID: id, Terms: history.Terms{Checked: true}, ExpiresAt: r.deadline(*timeToPay)})
 		return r.is(id, "version > 0")
 	})
 	r.await("a late payment", func() bool { return r.count("payments WHERE order_id = '%s' AND outcome = 'late'", id) == 1 })

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -19,7 +18,6 @@ import (
 type summary struct {
 	seed  uint64
 	began time.Time
-	sent  atomic.Int64 // calls, while the run goes on
 
 	mu                                  sync.Mutex
 	unknown, orders, trades, violations int
@@ -49,13 +47,6 @@ func newSummary(seed uint64) *summary {
 		seed: seed, began: time.Now(), calls: tally[history.Action]{}, events: tally[string]{}, money: tally[history.Ending]{},
 		recoveries: map[string][]time.Duration{}, lateness: map[string][]time.Duration{},
 	}
-}
-
-// wantsMore reports whether a deployment should start another round.
-func (s *summary) wantsMore() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.failed) == 0 && (s.sent.Load() < *operations || time.Since(s.began) < *duration)
 }
 
 func (s *summary) add(h history.History, report history.Report, growth footprint) {

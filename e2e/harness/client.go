@@ -29,8 +29,8 @@ type Client struct {
 
 func newClient(t testing.TB, url string, c config) *Client {
 	transport := apitest.Transport(t)
-	if c.released { // The OpenAPI document is this checkout's.
-		transport = &http.Transport{MaxIdleConnsPerHost: Shoppers}
+	if c.released || c.unchecked { // The OpenAPI document is this checkout's.
+		transport = &http.Transport{MaxIdleConnsPerHost: 256}
 	}
 	return &Client{
 		URL: url, t: t, http: &http.Client{Transport: transport, Timeout: time.Minute},

@@ -18,10 +18,11 @@ const (
 type Option func(*config)
 
 type config struct {
-	env      map[string]string
-	database testenv.Database
-	binary   string
-	released bool
+	env       map[string]string
+	database  testenv.Database
+	binary    string
+	released  bool
+	unchecked bool
 }
 
 // Env sets an environment variable, or with an empty value unsets it.
@@ -43,6 +44,11 @@ func WithDatabase(db testenv.Database) Option {
 // WithBinary runs path in place of the one that [Binary] builds.
 func WithBinary(path string) Option {
 	return func(c *config) { c.binary, c.released = path, false }
+}
+
+// CheckingReplies says whether replies are held to the OpenAPI document, as they are by default. That costs about as much as serving them.
+func CheckingReplies(on bool) Option {
+	return func(c *config) { c.unchecked = !on }
 }
 
 // InTestMode gives the server a clock that the test can move, and so a database of its own.

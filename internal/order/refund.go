@@ -27,14 +27,14 @@ type Refund struct {
 	FinishedAt Time `json:"finished_at"`
 }
 
-// StandsInTheWay reports whether money has left, or still may. The payment can then be neither accepted nor refunded.
-func (r Refund) StandsInTheWay() bool {
+// MayHaveLeft reports whether money has left, or still may. The payment can then be neither accepted nor refunded.
+func (r Refund) MayHaveLeft() bool {
 	return r.Status != "" && (r.Status != RefundFailed || r.FinishedAt == 0)
 }
 
 // Refundable reports whether [RequestRefund] would start a refund, given that the provider is configured.
 func (p Payment) Refundable() bool {
-	return p.Flagged && p.Trade != "" && p.Amount > 0 && p.Outcome != OutcomeRefunded && !p.Refund.StandsInTheWay()
+	return p.Flagged && p.Trade != "" && p.Amount > 0 && p.Outcome != OutcomeRefunded && !p.Refund.MayHaveLeft()
 }
 
 // RequestRefund returns a flagged payment through its provider. It starts nothing new unless the last attempt has failed.
@@ -61,8 +61,8 @@ func (c RequestRefund) apply(d *Decision) *Refusal {
 	case payment.Refund.Status == RefundPending || payment.Refund.Status == RefundSucceeded && payment.Refund.ID != "":
 	case payment.Resolution != "":
 		return d.alreadyResolved()
-	case payment.Refund.StandsInTheWay():
-		return d.refundInTheWay()
+	case payment.Refund.MayHaveLeft():
+		return d.refuseForRefund()
 	case !payment.Flagged:
 		return d.conflict(CodePaymentNotFlagged, "This payment counts towards the order, so Lapse does not refund it.")
 	case !payment.Refundable() || !configured:
@@ -73,7 +73,7 @@ func (c RequestRefund) apply(d *Decision) *Refusal {
 	return nil
 }
 
-func (d *Decision) refundInTheWay() *Refusal {
+func (d *Decision) refuseForRefund() *Refusal {
 	if d.Payment.Refund.Status == RefundSucceeded {
 		return d.conflict(CodeAlreadyRefunded, "The payment was refunded at its provider, in whole or in part. Resolve it as refunded or dismissed.")
 	}

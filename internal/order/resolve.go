@@ -36,8 +36,8 @@ func (c Resolve) apply(d *Decision) *Refusal {
 		return nil
 	case payment.Resolution != "":
 		return d.alreadyResolved()
-	case payment.Refund.Status == RefundPending, c.Resolution == ResolutionAccepted && payment.Refund.StandsInTheWay():
-		return d.refundInTheWay()
+	case payment.Refund.Status == RefundPending, c.Resolution == ResolutionAccepted && payment.Refund.MayHaveLeft():
+		return d.refuseForRefund()
 	case c.Resolution == ResolutionAccepted && !d.Order.CanAccept(payment):
 		return d.require(Pending)
 	case !payment.Flagged:

@@ -36,7 +36,7 @@ func (q question) LiftsConfirmation() bool {
 
 // CanAccept reports whether accepting is among the choices for the payment.
 func (q question) CanAccept() bool {
-	return q.Orders[0].CanAccept(*q.Payment) && !q.Payment.Refund.StandsInTheWay()
+	return q.Orders[0].CanAccept(*q.Payment) && !q.Payment.Refund.MayHaveLeft()
 }
 
 // ReplacesBalance reports whether accepting would take the payment for the whole balance, as it cannot be added to it.

@@ -83,6 +83,9 @@ func TestAlertRulesPassTheirUnitTests(t *testing.T) {
 	promtool(t, "test", "rules", "alerts_test.yml")
 }
 
+// anyStripe is a provider for tests that never call it.
+const anyStripe = "providers: {stripe: {type: stripe, api_key: sk_test_unused, webhook_secrets: whsec_unused}}"
+
 func TestEveryAlertHasAUnitTestAndARunbookEntry(t *testing.T) {
 	t.Parallel()
 	unitTests := string(contentOf(t, harness.Root(t), "deploy/prometheus/alerts_test.yml"))
@@ -99,7 +102,7 @@ func TestEveryAlertHasAUnitTestAndARunbookEntry(t *testing.T) {
 	for _, entry := range strings.Split(string(contentOf(t, harness.Root(t), "docs/runbook.md")), "\n## ")[1:] {
 		name, _, _ := strings.Cut(entry, "\n")
 		entries = append(entries, name)
-		expectMentions(t, entry, "**Means**", "**Look**", "**Fix**")
+		expectMentions(t, entry, "**Meaning:**", "**Check:**", "**Fix:**")
 	}
 	if !slices.Equal(alerts, entries) {
 		t.Errorf("the alerts are\n%v\nand the runbook has\n%v", alerts, entries)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,28 +24,58 @@ var (
 	promisedField = regexp.MustCompile(`"\w+":("[\w-]+"|\w+)`)
 )
 
+// readmes gives the headings of the two walk-throughs in each language.
+var readmes = []struct{ page, watch, withRedis string }{
+	{"README.md", "Watch an order close", "The same with Redis"},
+	{"README.zh-CN.md", "看一笔订单关闭", "改用 Redis"},
+}
+
 func TestTheREADMEWalkThrough(t *testing.T) {
 	t.Parallel()
-	harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
-		server := harness.Start(t, queue, harness.WithoutKeys())
-		follow(t, sectionOf(t, "README.md", "Watch an order close"), server, nil)
+	for _, readme := range readmes {
+		t.Run(readme.page, func(t *testing.T) {
+			t.Parallel()
+			harness.OnEachQueue(t, func(t *testing.T, queue harness.Option) {
+				server := harness.Start(t, queue, harness.WithoutKeys())
+				follow(t, sectionOf(t, readme.page, readme.watch), server, nil)
 
-		ledger := server.API.Audit()
-		ledger.Expect(t, harness.TimedOut, "A-1001")
-		ledger.Expect(t, harness.Paid, "A-1002")
-	})
+				ledger := server.API.Audit()
+				ledger.Expect(t, harness.TimedOut, "A-1001")
+				ledger.Expect(t, harness.Paid, "A-1002")
+			})
+		})
+	}
 }
 
 func TestTheREADMEShowsTheEntryInRedis(t *testing.T) {
 	t.Parallel()
-	redis := testenv.StartRedis(t)
-	server := harness.Start(t, harness.WithRedis(redis), harness.WithoutKeys())
-	server.API.Pause() // Keeps the entry in place on a slow machine.
-	output := follow(t, sectionOf(t, "README.md", "The same with Redis"), server, redis)
+	for _, readme := range readmes {
+		t.Run(readme.page, func(t *testing.T) {
+			t.Parallel()
+			redis := testenv.StartRedis(t)
+			server := harness.Start(t, harness.WithRedis(redis), harness.WithoutKeys())
+			server.API.Pause() // Keeps the entry in place on a slow machine.
+			output := follow(t, sectionOf(t, readme.page, readme.withRedis), server, redis)
 
-	order := server.API.Get("A-1003").Must(t)
-	if want := fmt.Sprintf("%s\n%d\n", order.ID, order.ClosesAt.UnixMilli()); output != want {
-		t.Errorf("redis-cli printed %q, want %q", output, want)
+			order := server.API.Get("A-1003").Must(t)
+			if want := fmt.Sprintf("%s\n%d\n", order.ID, order.ClosesAt.UnixMilli()); output != want {
+				t.Errorf("redis-cli printed %q, want %q", output, want)
+			}
+		})
+	}
+}
+
+func TestTheREADMEsGiveTheSameCommandsAndFigures(t *testing.T) {
+	t.Parallel()
+	command := regexp.MustCompile(`(?m)^(?:go|curl|sleep|redis-cli|LAPSE_\w+=\S+) [^#\n]*[^#\s]`)
+	figure := regexp.MustCompile(`\d[\d,.]*\d|\d`)
+	factsIn := func(page, speed string) []string {
+		figures := figure.FindAllString(sectionOf(t, page, speed), -1)
+		return append(command.FindAllString(string(contentOf(t, harness.Root(t), page)), -1), slices.Sorted(slices.Values(figures))...)
+	}
+	english, chinese := factsIn("README.md", "Speed"), factsIn("README.zh-CN.md", "性能")
+	if len(english) == 0 || !slices.Equal(english, chinese) {
+		t.Errorf("the English README has\n%q\nand the Chinese one\n%q", english, chinese)
 	}
 }
 

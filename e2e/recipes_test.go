@@ -2,19 +2,23 @@ package e2e
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"lapse/e2e/harness"
 	"lapse/internal/testenv"
+	"lapse/internal/testenv/fakepay"
 )
 
 const recipes = "docs/recipes.md"
 
+var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+
 func TestTheRecipes(t *testing.T) {
 	t.Parallel()
 	page := string(contentOf(t, harness.Root(t), recipes))
-	config := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page)[1]
+	config := yamlBlock.FindStringSubmatch(page)[1]
 	headings := regexp.MustCompile(`(?m)^## (.*)$`).FindAllStringSubmatch(page, -1)
 	if len(headings) != 6 {
 		t.Fatalf("found the recipes %v", headings)
@@ -53,11 +57,20 @@ func TestTheRecipeForSeveralStorefronts(t *testing.T) {
 	}
 }
 
-// anyStripe is a provider for tests that never call it.
-const anyStripe = "providers: {stripe: {type: stripe, api_key: sk_test_unused, webhook_secrets: whsec_unused}}"
-
-func TestTheProvidersPageRegistersATrade(t *testing.T) {
+func TestTheShortestPathOfTheIntegrationGuide(t *testing.T) {
 	t.Parallel()
-	server := harness.Start(t, harness.WithoutKeys(), harness.WithConfig(harness.NewFile(t, "lapse.yaml", anyStripe)))
-	follow(t, sectionOf(t, "docs/providers.md", "The whole integration"), server, nil)
+	section, shop := sectionOf(t, "docs/integration.md", "The shortest path"), harness.StartShop(t)
+	stripe := fakepay.Start(fakepay.StripeSession)
+	t.Cleanup(stripe.Stop)
+	config := strings.NewReplacer("http://127.0.0.1:9090", shop.Webhooks.URL, "type: stripe", "type: stripe, base_url: "+strconv.Quote(stripe.URL)).
+		Replace(yamlBlock.FindStringSubmatch(section)[1])
+	server := harness.Start(t, harness.WithoutKeys(), harness.WithConfig(harness.NewFile(t, "lapse.yaml", config)), harness.Env("WEBHOOK_SECRET", harness.WebhookSecret),
+		harness.Env("STRIPE_KEY", fakepay.StripeKey), harness.Env("STRIPE_WHSEC", fakepay.StripeWebhookSecret))
+	session := stripe.OpenAs("cs_test_a1", 500, "EUR")
+	follow(t, section, server, nil)
+
+	stripe.Pay(session)
+	server.API.Notify("stripe", stripe.Notice(session, fakepay.Genuine))
+	server.API.Audit().Expect(t, harness.Paid, "A-1001")
+	shop.Webhooks.AwaitAccepted(server.API.Events()...)
 }

@@ -50,9 +50,9 @@ func TestReleaseArchiveRunsOnItsOwn(t *testing.T) {
 
 	t.Run("its pages work inside it", func(t *testing.T) {
 		expectLinksToWork(t, home)
-		readme := string(contentOf(t, home, "README.md"))
+		readme := string(contentOf(t, home, "README.md")) + string(contentOf(t, home, "README.zh-CN.md"))
 		if needsGo := regexp.MustCompile(`(?m)^.*\bgo (run|test|build) .*$`).FindString(readme); needsGo != "" {
-			t.Errorf("the README says %q", needsGo)
+			t.Errorf("a README says %q", needsGo)
 		}
 		first := regexp.MustCompile("```sh\n([^#]+)").FindStringSubmatch(readme)[1]
 		demo := testenv.StartProgram(t, "Lapse is listening", func(port int) *exec.Cmd {
@@ -105,7 +105,7 @@ func TestTheManualHasNoDeadLink(t *testing.T) { expectLinksToWork(t, harness.Roo
 
 func expectLinksToWork(t *testing.T, root string) {
 	t.Helper()
-	anchorOf := strings.NewReplacer(" ", "-", "`", "", ".", "", ",", "", "'", "", ":", "", "?", "", "/", "")
+	anchorOf := strings.NewReplacer(" ", "-", "`", "", ".", "", ",", "", "'", "", ":", "", "?", "", "/", "", `"`, "")
 	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/*.md", "sdk/*/*.md"} {
 		pages, _ := filepath.Glob(filepath.Join(root, pattern))
 		if len(pages) == 0 {

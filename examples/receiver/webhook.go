@@ -18,7 +18,10 @@ func (s *shop) webhook(ctx context.Context, event client.Event) error {
 	if fresh, err := wrote(tx.Exec(`INSERT INTO seen_events VALUES (?) ON CONFLICT DO NOTHING`, event.ID)); !fresh {
 		return err
 	}
-	if err := reconcile(tx, event.Data.Order); err != nil {
+	if err := followStatus(tx, event.Data.Order); err != nil {
+		return err
+	}
+	if err := followItems(tx, event.Data.Order); err != nil {
 		return err
 	}
 	switch event.Type {
@@ -28,45 +31,6 @@ func (s *shop) webhook(ctx context.Context, event client.Event) error {
 		}
 	}
 	return tx.Commit()
-}
-
-// reconcile releases an order's reservations exactly while its newest version is closed.
-// It keeps the rows, because the event that reopens the order may have no items.
-func reconcile(tx *sql.Tx, o client.Order) error {
-	_, err := tx.Exec(`INSERT INTO orders (id, status, version) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE
-		SET status = excluded.status, version = excluded.version WHERE excluded.version > orders.version`,
-		o.ID, o.Status, o.Version)
-	if err != nil {
-		return err
-	}
-	if err := followItems(tx, o); err != nil {
-		return err
-	}
-	_, err = tx.Exec(`UPDATE reservations SET released = (SELECT status = 'closed' FROM orders WHERE id = order_id)
-		WHERE order_id = ?`, o.ID)
-	return err
-}
-
-// followItems reserves what the newest version with items lists. An event with none
-// says nothing about the goods: items are optional, and an erasure removes them.
-func followItems(tx *sql.Tx, o client.Order) error {
-	if len(o.Items) == 0 {
-		return nil
-	}
-	newest, err := wrote(tx.Exec(`UPDATE orders SET items_version = ?1 WHERE id = ?2 AND items_version < ?1`, o.Version, o.ID))
-	if !newest {
-		return err
-	}
-	if _, err := tx.Exec(`DELETE FROM reservations WHERE order_id = ?`, o.ID); err != nil {
-		return err
-	}
-	for _, item := range o.Items {
-		_, err := tx.Exec(`INSERT INTO reservations (order_id, sku, quantity) VALUES (?, ?, ?)`, o.ID, item.SKU, item.Quantity)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // wrote reports whether a statement succeeded and changed a row.

@@ -20,7 +20,7 @@ var (
 	seedFlag   = flag.Uint64("seed", 0, "seed of the workload and of the faults' order; 0 picks one")
 	operations = flag.Int("operations", 0, "repeat the faults until each deployment has had its share of this many calls")
 	duration   = flag.Duration("duration", 0, "repeat the faults until each deployment has run this long")
-	orderRate  = flag.Uint("rate", 5, "new orders a second, in each deployment")
+	orderRate  = flag.Int("rate", 5, "new orders a second in each deployment, times its weight")
 	timeToPay  = flag.Duration("time-to-pay", 1200*time.Millisecond, "the longest timeout of an order; raise it with the rate, as answers then take longer")
 	leadIn     = flag.Duration("lead-in", 1200*time.Millisecond, "how long traffic runs before each fault")
 	lateLimit  = flag.Duration("late", 20*time.Second, "how late an order may close; the default allows for a loaded machine")
@@ -79,7 +79,15 @@ var deployments = []struct {
 	}},
 	{"sqlite", layout{databaseKind: testenv.SQLite, checkBatch: 20}, []fault{
 		{"SQLite on a full disk", history.Blocks, fillDisk},
+		{"Redis flushed", history.Delays, flushRedis},
+		{"shop down", history.Interrupts, stopShop},
+		{"notices lost", history.Delays, loseNotices},
+	}},
+	{"embedded", layout{databaseKind: testenv.SQLite, queue: embedded}, []fault{
 		{"the only instance killed", history.Blocks, killTheOnlyInstance},
+		{"providers down", history.Interrupts, failProviders(fakepay.Down)},
+		{"providers' replies lost", history.Interrupts, loseProviderReplies},
+		{"settings reloaded", history.Delays, reloadSettings},
 	}},
 	{"failover", layout{databaseKind: testenv.Postgres, standby: true}, []fault{
 		{"database failover", history.Blocks, failOverDatabase},
@@ -103,7 +111,7 @@ func TestFaults(t *testing.T) {
 	if seed == 0 {
 		seed = 1 + rand.Uint64N(1_000_000)
 	}
-	if *orderRate == 0 || *timeToPay < time.Second {
+	if *orderRate < 1 || *timeToPay < time.Second {
 		t.Fatal("-rate must be at least 1, and -time-to-pay at least 1s")
 	}
 	t.Logf("seed %d", seed)
@@ -147,8 +155,12 @@ func TestFaults(t *testing.T) {
 
 // wantsMore reports whether the flags ask for more faults than the deployment has had.
 func (r *rig) wantsMore() (wants bool) {
+	weights := 0
+	for _, deployment := range deployments {
+		weights += deployment.weight()
+	}
 	r.record(func(h *history.History) {
-		wants = len(h.Calls)*len(deployments) < *operations || r.now().Sub(h.Calls[0].Start) < *duration
+		wants = len(h.Calls)*weights < *operations*r.weight() || r.now().Sub(h.Calls[0].Start) < *duration
 	})
 	return wants
 }

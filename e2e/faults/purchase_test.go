@@ -147,7 +147,9 @@ func (p *purchase) send(delay time.Duration, request history.Request, timeout ti
 func (p *purchase) retry(turn int, request history.Request) (call history.Call) {
 	for attempt := range attempts {
 		if client := p.client(turn + attempt); client != nil {
+			p.callsUnderWay.Add(1)
 			call = p.call(client, request)
+			p.callsUnderWay.Add(-1)
 		}
 		if !call.Unknown() || !sleep(p.ctx, retryGap) {
 			break

@@ -46,7 +46,9 @@ func (r *rig) suffer(f fault) {
 	for _, in := range r.instances {
 		in.revive()
 	}
-	r.awaitStandingEntry()
+	if r.queue != embedded {
+		r.awaitStandingEntry()
+	}
 	r.awaitQueue(true)
 	// The sweep could hide a queue that never came back.
 	closedByQueue := func() (count int) {
@@ -147,7 +149,10 @@ func (r *rig) awaitBaseline(baseline footprint) (growth footprint) {
 			r.t.Logf("Redis holds %.1000s; the footprint is %+v, from %+v", fmt.Sprint(entries), now, baseline)
 		}
 	}()
-	r.await("Redis to hold nothing but the standing order", func() bool {
+	r.await("the queue to hold nothing but the standing order", func() bool {
+		if r.queue == embedded {
+			return r.client(0).Status().Queue.Size == 1
+		}
 		entries = r.entries()
 		return len(entries) == 1 && entries[standingOrder].key != ""
 	})

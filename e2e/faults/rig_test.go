@@ -26,7 +26,7 @@ type rig struct {
 	pair           *testenv.PostgresPair
 	database       testenv.Database
 	redis          *testenv.Redis    // one of these three
-	sentinel       *testenv.Sentinel // is set
+	sentinel       *testenv.Sentinel // is set, unless the queue is embedded
 	cluster        *testenv.Cluster
 	instances      []*instance
 	config         harness.File
@@ -54,12 +54,21 @@ type layout struct {
 	checkBatch     int
 }
 
+// weight is a deployment's share of the traffic. One instance on SQLite needs about a quarter of the CPU time for an order.
+func (l layout) weight() int {
+	if l.databaseKind == testenv.SQLite {
+		return 4
+	}
+	return 1
+}
+
 type queueKind int
 
 const (
 	oneRedis queueKind = iota
 	withSentinel
 	withCluster
+	embedded
 )
 
 type instance struct {
@@ -252,6 +261,8 @@ func (r *rig) masters() []*testenv.Redis {
 		return []*testenv.Redis{r.sentinel.Master()}
 	case withCluster:
 		return r.cluster.Masters()
+	case embedded:
+		return nil
 	default:
 		return []*testenv.Redis{r.redis}
 	}

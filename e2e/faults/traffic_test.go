@@ -14,8 +14,12 @@ import (
 	"lapse/e2e/harness"
 )
 
-// ratePerCheckout is how many orders a second one checkout creates, each after the last was answered.
-const ratePerCheckout = 20
+const (
+	// ratePerCheckout is how many orders a second one checkout creates, each after the last was answered.
+	ratePerCheckout = 5
+	// Past these figures in the status, the machine is not keeping up, or a fault is at work.
+	tooManyOverdue, tooManyWebhooks = 200, 1000
+)
 
 // traffic is buyers, a reader of the status and a follower of the feed.
 type traffic struct {
@@ -24,6 +28,8 @@ type traffic struct {
 	orders atomic.Uint64
 	// onlyReleasedFeatures is set while an instance of the last release may get a call.
 	onlyReleasedFeatures atomic.Bool
+	behind               atomic.Bool
+	callsUnderWay        atomic.Int64
 
 	cursor  string
 	cancel  context.CancelFunc
@@ -33,9 +39,14 @@ type traffic struct {
 func (w *traffic) start() {
 	var ctx context.Context
 	ctx, w.cancel = context.WithCancel(w.t.Context())
-	checkouts := 1 + (*orderRate-1)/ratePerCheckout
-	for range checkouts {
-		w.pace(ctx, time.Duration(checkouts)*time.Second/time.Duration(*orderRate), func(int) <-chan struct{} {
+	rate := *orderRate * w.weight()
+	checkouts := 1 + (rate-1)/ratePerCheckout
+	for checkout := range checkouts {
+		w.pace(ctx, time.Duration(checkouts)*time.Second/time.Duration(rate), func(int) <-chan struct{} {
+			// Only the first checkout goes on while Lapse is behind. Otherwise the load would pile up without a limit.
+			if checkout > 0 && (w.behind.Load() || w.callsUnderWay.Load() > int64(rate)) {
+				return w.launch(func() {})
+			}
 			number := w.orders.Add(1)
 			p := purchase{traffic: w, ctx: ctx, id: fmt.Sprintf("order-%d-%d", w.seed, number), random: rand.New(rand.NewPCG(w.seed, number))}
 			return p.plan()
@@ -44,7 +55,8 @@ func (w *traffic) start() {
 	w.pace(ctx, 500*time.Millisecond, func(turn int) <-chan struct{} {
 		return w.launch(func() {
 			if client := w.client(turn); client != nil {
-				w.status(client)
+				status := w.status(client).Value
+				w.behind.Store(status.Overdue > tooManyOverdue || status.Deliveries.Backlog > tooManyWebhooks)
 			}
 		})
 	})
@@ -61,7 +73,7 @@ func (w *traffic) start() {
 // call to finish. A starved machine so gets less work, and a frozen instance stops none.
 func (w *traffic) pace(ctx context.Context, gap time.Duration, begin func(turn int) (finished <-chan struct{})) {
 	w.running.Go(func() {
-		for turn, wait := 0, gap; sleep(ctx, wait); turn++ {
+		for turn, wait := 0, rand.N(gap); sleep(ctx, wait); turn++ {
 			began := time.Now()
 			select {
 			case <-begin(turn):

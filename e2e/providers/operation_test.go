@@ -96,3 +96,16 @@ func TestNoCallLeavesLoopback(t *testing.T) {
 		r.expect("the guard's refusal", strings.Contains(r.Trades("A")[0].LastAnswer, harness.OffLoopback), r.Trades("A"))
 	})
 }
+
+// Each provider adds three topics. Counting them one by one would outlast the status's patience with Redis.
+func TestADistantRedisIsReachableWithManyProviders(t *testing.T) {
+	t.Parallel()
+	config := "providers:\n"
+	for _, kind := range fakepay.Kinds {
+		config += "  " + string(kind) + ": " + startFake(t, kind).Config() + "\n"
+	}
+	redis := testenv.StartRelay(t, testenv.StartRedis(t).URL(), 50*time.Millisecond)
+	api := harness.Start(t, harness.WithConfig(harness.NewFile(t, "lapse.yaml", config)), harness.Setting("REDIS_URL", redis.URL)).API
+	api.Create(harness.Due("A-1", time.Hour)).Must(t)
+	api.AwaitStatus("the queue to be counted", func(s harness.Status) bool { return s.Queue.Reachable && s.Queue.Size == 1 })
+}

@@ -83,10 +83,13 @@ func (q *Embedded) Settle(_ context.Context, lease Lease, again []Entry) error {
 }
 
 // Size implements Queue.
-func (q *Embedded) Size(_ context.Context, topic string) (int64, error) {
+func (q *Embedded) Size(_ context.Context, topics ...string) (size int64, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return int64(q.set(topic).members.Len()), nil
+	for _, topic := range topics {
+		size += int64(q.set(topic).members.Len())
+	}
+	return size, nil
 }
 
 // Peek implements Queue.

@@ -69,8 +69,8 @@ type Queue interface {
 	// Settle ends a lease: entries in again move to their new due time, and its others are removed.
 	// An entry that was scheduled or leased anew in the meantime is left alone.
 	Settle(ctx context.Context, lease Lease, again []Entry) error
-	// Size counts a topic's entries, leased ones included.
-	Size(ctx context.Context, topic string) (int64, error)
+	// Size counts the topics' entries together, leased ones included, in one exchange with each server.
+	Size(ctx context.Context, topics ...string) (int64, error)
 	// Peek lists up to limit entries, soonest first. A leased entry shows when its lease is over.
 	Peek(ctx context.Context, topic string, limit int) ([]Entry, error)
 	// Backend is "redis" or "embedded".

@@ -94,15 +94,13 @@ func (o *Operations) queueStatus(ctx context.Context) QueueStatus {
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	status := QueueStatus{Backend: o.Queue.Backend()}
-	var total int64
+	var topics []string
 	for _, topic := range o.Worker.Topics() {
-		size, err := o.Queue.Size(ctx, topic.Name)
-		if err != nil {
-			return status
-		}
-		total += size
+		topics = append(topics, topic.Name)
 	}
-	status.Reachable, status.Size = true, &total
+	if size, err := o.Queue.Size(ctx, topics...); err == nil {
+		status.Reachable, status.Size = true, &size
+	}
 	return status
 }
 

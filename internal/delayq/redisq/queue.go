@@ -246,8 +246,12 @@ func (q *Queue) Settle(ctx context.Context, lease delayq.Lease, again []delayq.E
 }
 
 // Size implements [delayq.Queue].
-func (q *Queue) Size(ctx context.Context, topic string) (int64, error) {
-	replies, err := q.sizesByScript(ctx, shardRange(topic, 0, q.shards))
+func (q *Queue) Size(ctx context.Context, topics ...string) (int64, error) {
+	var shards []shardID
+	for _, topic := range topics {
+		shards = append(shards, shardRange(topic, 0, q.shards)...)
+	}
+	replies, err := q.sizesByScript(ctx, shards)
 	if err != nil {
 		return 0, q.describe("count", err)
 	}

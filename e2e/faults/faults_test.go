@@ -26,7 +26,10 @@ var (
 	lateLimit  = flag.Duration("late", 20*time.Second, "how late an order may close; the default allows for a loaded machine")
 )
 
-func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
+func TestMain(m *testing.M) {
+	harness.ParallelTests = 4 // A deployment is many processes.
+	os.Exit(harness.Main(m))
+}
 
 type fault struct {
 	name string
@@ -69,7 +72,7 @@ var deployments = []struct {
 		{"a row that cannot be processed", history.Blocks, poisonRow},
 		{"junk at the head of a set", history.Delays, addJunk},
 	}},
-	{"shop", layout{queue: withCluster}, []fault{
+	{"shop", layout{queue: withCluster, shopTapped: true}, []fault{
 		{"Cluster master lost", history.Delays, loseClusterMaster},
 		{"shop down", history.Interrupts, stopShop},
 		{"shop slow", history.Interrupts, slowShop},
@@ -80,7 +83,7 @@ var deployments = []struct {
 	{"sqlite", layout{databaseKind: testenv.SQLite, checkBatch: 20}, []fault{
 		{"SQLite on a full disk", history.Blocks, fillDisk},
 		{"Redis flushed", history.Delays, flushRedis},
-		{"shop down", history.Interrupts, stopShop},
+		{"shop slow", history.Interrupts, slowShop},
 		{"notices lost", history.Delays, loseNotices},
 	}},
 	{"embedded", layout{databaseKind: testenv.SQLite, queue: embedded}, []fault{

@@ -19,8 +19,9 @@ const (
 
 var (
 	releasedActions = []history.Action{
-		history.Pay, history.Pay, history.Pay, history.Pay, history.Resolve, history.Resolve, history.Cancel, history.Extend, history.Extend,
-		history.Reopen, history.Reopen, history.Read, history.Read, history.SetTimer, history.SetTimer, history.DeleteTimer,
+		history.Pay, history.Pay, history.Pay, history.Pay, history.Resolve, history.Resolve, history.Resolve, history.Cancel,
+		history.Extend, history.Extend, history.Reopen, history.Reopen, history.Reopen, history.SetTimer, history.SetTimer, history.DeleteTimer,
+		history.Read, history.Read, history.Read, history.Read, history.Read,
 	}
 	allActions = append(slices.Clone(releasedActions), history.Confirm)
 	// amounts is by the number of a payment. The first two are for what the order lacks, and the others add up to its price.
@@ -62,7 +63,7 @@ func (p *purchase) moment() time.Duration {
 	return pick(p, p.between(0, 2*p.closesIn), p.closesIn+p.between(-10*time.Millisecond, 10*time.Millisecond))
 }
 
-// plan creates the order and sends up to ten more requests, which wait for no answer.
+// plan creates the order and sends up to 16 more requests, which wait for no answer.
 func (p *purchase) plan() (created <-chan struct{}) {
 	p.modern = !p.onlyReleasedFeatures.Load()
 	create, timeout := history.Request{Action: history.Create, OrderID: p.id, Terms: p.terms()}, p.timeout()
@@ -86,7 +87,7 @@ func (p *purchase) plan() (created <-chan struct{}) {
 		trade, pay := p.trade()
 		p.send(p.moment()/2, history.Request{Action: history.AddTrade, OrderID: p.id, Trade: trade}, 0, pay)
 	}
-	for range p.random.IntN(11) {
+	for range p.random.IntN(17) {
 		p.act()
 	}
 	return created

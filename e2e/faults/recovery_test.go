@@ -114,9 +114,8 @@ func (r *rig) footprint(in *instance) footprint {
 // hangUp closes the instances' idle connections to the shop and the providers, as each has goroutines.
 // It also drops those servers' records of calls, which the history does not need.
 func (r *rig) hangUp() {
-	r.shop.shut(r.shop.doors()...)()
 	for _, d := range r.shop.doors() {
-		d.endpoint.Forget()
+		d.endpoint.Reset()
 	}
 	for _, p := range r.providers.all {
 		p.Reset()

@@ -46,9 +46,9 @@ type layout struct {
 	databaseKind testenv.DatabaseKind
 	// skew is how far the database's clock is ahead of the instances'.
 	skew time.Duration
-	// tapped puts a link between each instance and its servers.
-	tapped  bool
-	standby bool
+	// tapped puts a link between each instance and its servers, and shopTapped one in front of each of the shop's URLs.
+	tapped, shopTapped bool
+	standby            bool
 	// beginsReleased starts the last release. The shop then has just one endpoint.
 	beginsReleased bool
 	checkBatch     int
@@ -163,8 +163,12 @@ func (r *rig) startInstance(redisURL string, version harness.Option) *instance {
 		in.redisLink = startLink(r.t, redisURL)
 		redisURL = in.redisLink.URL
 	}
+	if redisURL != "" {
+		// Redis's default pools take so long to fill that their buffers would look like a leak.
+		redisURL += "?pool_size=4&pipeline_pool_size=4"
+	}
 	in.Server = harness.Start(r.t, version, harness.WithDatabase(database), harness.Setting("REDIS_URL", redisURL),
-		harness.WithWebhooks(r.shop.receivers[0].link.URL), harness.WithPaymentCheck(r.shop.checks.link.URL),
+		harness.WithWebhooks(r.shop.receivers[0].url), harness.WithPaymentCheck(r.shop.checks.url),
 		harness.Setting("PAYMENT_CHECK_BATCH", strconv.Itoa(max(1, r.checkBatch))), harness.CheckingReplies(*operations == 0),
 		// By default, the second retry waits five minutes.
 		harness.Setting("WEBHOOK_RETRIES", "1s"+strings.Repeat(",2s", 19)))

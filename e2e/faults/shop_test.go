@@ -30,10 +30,11 @@ type shop struct {
 	waited   map[string]int // by order id, under the rig's lock
 }
 
-// door is one URL of the shop, behind a link.
+// door is one URL of the shop.
 type door struct {
+	url      string
 	endpoint *harness.Endpoint
-	link     *link
+	link     *link // nil unless the rig's shop is tapped
 }
 
 // receiver is one endpoint. Its record is under the rig's lock.
@@ -68,13 +69,17 @@ func (s *shop) open(usual func(harness.Request) harness.Response) door {
 		}
 		return usual(request)
 	})
-	return door{endpoint, startLink(s.rig.t, endpoint.URL)}
+	if !s.rig.shopTapped {
+		return door{endpoint.URL, endpoint, nil}
+	}
+	l := startLink(s.rig.t, endpoint.URL)
+	return door{l.URL, endpoint, l}
 }
 
 func (s *shop) settings() string {
 	var entries []string
 	for _, rc := range s.receivers[1:] {
-		entries = append(entries, fmt.Sprintf(`%s: {url: %q, secrets: ["${SECRET}"], events: [%s]}`, rc.Name, rc.link.URL, strings.Join(rc.Types, ", ")))
+		entries = append(entries, fmt.Sprintf(`%s: {url: %q, secrets: ["${SECRET}"], events: [%s]}`, rc.Name, rc.url, strings.Join(rc.Types, ", ")))
 	}
 	return "endpoints: {" + strings.Join(entries, ", ") + "}\n"
 }

@@ -18,14 +18,14 @@ import (
 	"lapse/internal/testenv"
 )
 
-// parallelTests replaces go test's default of one per core, as these tests mostly wait.
-const parallelTests = 8
+// ParallelTests replaces go test's default of one per core, as these tests mostly wait. Change it before [Main].
+var ParallelTests = 8
 
 var buildDir string
 
 // Main runs the tests of a package that uses the harness. Call it from TestMain.
 func Main(m *testing.M) int {
-	err := flag.Set("test.parallel", strconv.Itoa(parallelTests)) // -parallel is parsed later, and wins.
+	err := flag.Set("test.parallel", strconv.Itoa(ParallelTests)) // -parallel is parsed later, and wins.
 	if err == nil {
 		buildDir, err = os.MkdirTemp("", "lapse-e2e-")
 	}
@@ -77,7 +77,8 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(buildDir, "lapse")
-	cmd := exec.Command("go", "build", "-race="+strconv.FormatBool(raceDetector), "-o", path, "./cmd/server")
+	// Without debugging information, it links in half the time.
+	cmd := exec.Command("go", "build", "-race="+strconv.FormatBool(raceDetector), "-ldflags=-w", "-o", path, "./cmd/server")
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the server: %w\n%s", err, output)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -9,8 +10,8 @@ import (
 // releaseCommit is the last release.
 const releaseCommit = "ad0268b"
 
-// Release builds the last release from the repository's history, and returns the option that runs it.
-// It is nil where there is no such history, as in a shallow clone.
+// Release returns the option that runs the last release. It builds that from the repository's history, once for
+// each machine. It is nil where there is no such history, as in a shallow clone.
 func Release(t testing.TB) Option {
 	t.Helper()
 	source := t.TempDir()
@@ -18,12 +19,19 @@ func Release(t testing.TB) Option {
 	if exec.Command("git", "-C", Root(t), "archive", "--output", archive, releaseCommit).Run() != nil {
 		return nil
 	}
-	for _, command := range [][]string{{"tar", "-xf", archive}, {"go", "build", "-buildvcs=false", "-o", "lapse", "./cmd/server"}} {
-		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-		cmd.Dir = source
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", cmd, err, output)
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = source
+	}
+	binary := filepath.Join(cache, "lapse-ci", "lapse-"+releaseCommit)
+	if _, err := os.Stat(binary); err != nil {
+		// The rename keeps a build that is interrupted from leaving half a binary.
+		build := exec.CommandContext(t.Context(), "sh", "-c",
+			`tar -xf source.tar && go build -buildvcs=false -ldflags=-w -o "$0.$$" ./cmd/server && mv "$0.$$" "$0"`, binary)
+		build.Dir = source
+		if output, err := build.CombinedOutput(); err != nil {
+			t.Fatalf("build the last release: %v\n%s", err, output)
 		}
 	}
-	return func(c *config) { c.binary, c.released = filepath.Join(source, "lapse"), true }
+	return func(c *config) { c.binary, c.released = binary, true }
 }

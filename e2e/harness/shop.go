@@ -107,6 +107,7 @@ type Endpoint struct {
 	URL string
 
 	t          testing.TB
+	server     *httptest.Server
 	mu         sync.Mutex
 	script     func(Request) Response
 	requests   []*Request
@@ -120,7 +121,7 @@ func StartEndpoint(t testing.TB, usual Response) *Endpoint {
 	e.Always(usual)
 	server := httptest.NewServer(http.HandlerFunc(e.serve))
 	t.Cleanup(server.Close)
-	e.URL = server.URL
+	e.URL, e.server = server.URL, server
 	return e
 }
 
@@ -150,8 +151,9 @@ func (e *Endpoint) Requests() []Request {
 	return requests
 }
 
-// Forget drops the record of the calls so far, which a long run has no room for.
-func (e *Endpoint) Forget() {
+// Reset hangs up on every caller, and drops the record of the calls so far.
+func (e *Endpoint) Reset() {
+	e.server.CloseClientConnections()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.requests, e.attempts = nil, map[string]int{}

@@ -27,7 +27,7 @@ var (
 // readmes gives the headings of the two walk-throughs in each language.
 var readmes = []struct{ page, watch, withRedis string }{
 	{"README.md", "Watch an order close", "The same with Redis"},
-	{"README.zh-CN.md", "看一笔订单关闭", "改用 Redis"},
+	{"README.zh-CN.md", "体验超时关单", "改用 Redis"},
 }
 
 func TestTheREADMEWalkThrough(t *testing.T) {

@@ -70,12 +70,16 @@ func providerBurst(ctx context.Context, r *rig, c contender) ([]figure, error) {
 			figure{metric{name: string(fake.Kind) + ": share of the limit", unit: "%"}, 100 * rate / providerLimit},
 			figure{metric{name: string(fake.Kind) + ": most calls in any second"}, float64(busiest)})
 	}
-	without, err := r.drainRate(ctx, c, 0)
-	if err != nil {
-		return nil, err
+	// In mirrored order, so that a machine that slows down or speeds up favours neither.
+	rates := map[*rig]float64{}
+	for _, setup := range []*rig{r, configured, configured, r} {
+		rate, err := setup.drainRate(ctx, c, 0)
+		if err != nil {
+			return nil, err
+		}
+		rates[setup] += rate
 	}
-	with, err := configured.drainRate(ctx, c, 0)
-	return append(figures, figure{metric{name: "Drain of orders without trades, against no providers", unit: "%"}, 100 * with / without}), err
+	return append(figures, figure{metric{name: "Drain of orders without trades, against no providers", unit: "%"}, 100 * rates[configured] / rates[r]}), nil
 }
 
 // fallDueWithTrades makes n orders for each provider fall due at one instant.

@@ -41,8 +41,8 @@ func startCollector(t *testing.T) (string, func() map[string]*tracepb.Span) {
 }
 
 func createTraced(t *testing.T, api *harness.Client, id string) {
-	runInShell(t, `curl -q --noproxy '*' -fsS -H 'Authorization: Bearer `+harness.APIKey+`' -H 'traceparent: 00-`+shopTrace+`-`+shopSpan+`-01' `+
-		api.URL+`/v1/orders -d '{"id": "`+id+`", "amount": 1, "currency": "EUR", "timeout": "1h"}'`)
+	t.Helper()
+	api.WithHeader("traceparent", "00-"+shopTrace+"-"+shopSpan+"-01").Create(harness.Due(id, time.Hour)).Must(t)
 }
 
 func TestATraceFollowsItsOrderThroughARestart(t *testing.T) {

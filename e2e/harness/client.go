@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -25,6 +26,7 @@ type Client struct {
 	t                testing.TB
 	http             *http.Client
 	apiKey, adminKey string
+	header           http.Header
 }
 
 func newClient(t testing.TB, url string, c config) *Client {
@@ -42,6 +44,13 @@ func newClient(t testing.TB, url string, c config) *Client {
 func (c *Client) WithKey(key string) *Client {
 	other := *c
 	other.apiKey, other.adminKey = key, key
+	return &other
+}
+
+// WithHeader returns a client that sends this one extra header on every call.
+func (c *Client) WithHeader(name, value string) *Client {
+	other := *c
+	other.header = http.Header{http.CanonicalHeaderKey(name): {value}}
 	return &other
 }
 
@@ -96,6 +105,7 @@ func (c *Client) send(ctx context.Context, method, path string, body any) (statu
 	if err != nil {
 		return 0, nil, err
 	}
+	maps.Copy(req.Header, c.header)
 	req.Header.Set("Content-Type", "application/json")
 	key := c.apiKey
 	if strings.HasPrefix(path, "/v1/admin/") {

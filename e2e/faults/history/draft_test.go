@@ -36,7 +36,7 @@ func (d *draft) emit(at int, eventType, actor string) {
 	d.Events, d.Followed, d.Orders = append(d.Events, event), append(d.Followed, event.ID), []harness.Order{d.order}
 	for i, endpoint := range d.Endpoints {
 		if endpoint.Wants(eventType) {
-			d.Endpoints[i].Accepted = append(endpoint.Accepted, event)
+			d.Endpoints[i].Accepted = append(d.Endpoints[i].Accepted, event)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (p *Page) Go(url string) int {
 // Follow clicks a link or a submit button, waits for the page that it leads to, and returns its status.
 func (p *Page) Follow(selector string) int {
 	p.t.Helper()
-	return p.load("follow "+selector, p.aim(selector))
+	return p.load("follow "+selector, p.clickUntilHit(selector))
 }
 
 func (p *Page) load(what string, trigger chromedp.Action[chromedp.Void]) int {
@@ -41,7 +41,7 @@ func (p *Page) load(what string, trigger chromedp.Action[chromedp.Void]) int {
 // Click clicks with the mouse on the first visible match, once it is enabled and nothing covers it.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
-	p.do("click "+selector, p.aim(selector))
+	p.do("click "+selector, p.clickUntilHit(selector))
 }
 
 // DoubleClick leaves the page time to change between the two clicks.
@@ -67,10 +67,25 @@ func (p *Page) Back(selector string) {
 	p.Text(selector)
 }
 
-func (p *Page) aim(selector string) chromedp.Action[chromedp.Void] {
-	p.t.Helper()
-	point := p.find(selector)
-	return chromedp.MouseClickXY(point[0], point[1])
+// clickUntilHit repeats a click that misses, because a live page can move between the aim and the press.
+// A miss never reaches the page, where it could press something else.
+func (p *Page) clickUntilHit(selector string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		for {
+			point := p.find(selector)
+			Eval[bool](p, `addEventListener("click", event => {
+				window.clickMissed = !event.target.closest(`+quote(selector)+`);
+				if (window.clickMissed) event.preventDefault(), event.stopImmediatePropagation();
+			}, {capture: true, once: true}), window.clickMissed = true`)
+			if err := chromedp.Do(ctx, chromedp.MouseClickXY(point[0], point[1])); err != nil {
+				return err
+			}
+			// This fails while the browser follows a click that hit.
+			if missed, _ := try(p, chromedp.Evaluate[bool](`window.clickMissed === true`)); !missed {
+				return nil
+			}
+		}
+	})
 }
 
 func (p *Page) find(selector string) [2]float64 {

@@ -105,7 +105,7 @@ func TestDemoBuyerPaysCancelsAndEmptiesTheShelf(t *testing.T) {
 	server.API.Reopen(cancelled, time.Hour).Must(t)
 	testenv.Eventually(t, "the shop to cancel it", func() bool { return server.API.Get(cancelled).Must(t).Outcome() == harness.Cancelled })
 	page.WaitFor(`document.querySelector("#stock").textContent === "0 in stock"`)
-	page.WaitText("#inbox", "The default review is posted") // That moves the button.
+	page.WaitText("#inbox", "The default review is posted")
 	soldOut := page.URL()
 	page.Click(demoButton("restock"))
 	page.WaitText("#stock", "5 in stock")

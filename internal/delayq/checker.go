@@ -158,8 +158,9 @@ func (c *Checker) StopHandling() {
 // It leaves the queue open. A checker cannot be started again.
 func (c *Checker) Stop() {
 	c.stopped.Do(func() {
-		c.StopHandling()
+		// The writer is told first, so that it starts no further call to a hung queue while the handlers finish.
 		close(c.stopWriter)
+		c.StopHandling()
 		c.writer.Wait()
 		c.flush()
 		for _, r := range c.topics {

@@ -334,6 +334,22 @@ func TestStopIsPromptWithTheQueueHung(t *testing.T) {
 	})
 }
 
+func TestStopStartsNoWriteWhileItWaitsForAHungLease(t *testing.T) {
+	simulate(t, func(t *testing.T, f *fixture) {
+		f.startIdle()
+		f.queue.hung.Store(true)
+		f.create(numbered(3*writeBatch, in(time.Hour))...)
+		pass(hangTime / 2)
+		f.Wake()
+		pass(0)
+		began := time.Now()
+		f.Stop()
+		if took := time.Since(began); took > hangTime+flushTimeout {
+			t.Errorf("Stop took %s", took)
+		}
+	})
+}
+
 // shardDown is a queue that refuses the entries whose key is "down".
 type shardDown struct{ Queue }
 

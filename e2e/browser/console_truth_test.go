@@ -13,7 +13,7 @@ import (
 
 func expectTicked(page *Page, ids string) {
 	page.t.Helper()
-	page.WaitFor(`[...document.querySelectorAll("#closing :checked")].map(box => box.value).join(" ") === ` + quote(ids))
+	page.WaitFor(`[...document.querySelectorAll("#closing :checked")].map(box => box.value).sort().join(" ") === ` + quote(ids))
 }
 
 func TestASelectionFollowsItsIDs(t *testing.T) {

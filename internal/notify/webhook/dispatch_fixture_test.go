@@ -53,6 +53,8 @@ type rig struct {
 	answer   answer
 	requests []webhookRequest
 	log      strings.Builder
+
+	waitLimit time.Duration // if set, replaces the default of eventually
 }
 
 // newRig sends the shop the given types of event, or else order.created.
@@ -169,10 +171,14 @@ func (r *rig) create(prefix string, n int) {
 	r.do(commands...)
 }
 
-// eventually gives up before a hanging call would time out and free its worker.
+// manyRoundsWait is for tests in which no call hangs and hundreds of events fail, which is slow under the race detector.
+// Probing those events one by one would still take many times as long.
+const manyRoundsWait = 2 * time.Minute
+
+// eventually gives up, by default, before a hanging call would time out and free its worker.
 func (r *rig) eventually(what string, done func() bool) {
 	r.Helper()
-	for deadline := time.Now().Add(deliveryTimeout - time.Second); !done(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(cmp.Or(r.waitLimit, deliveryTimeout-time.Second)); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.Fatalf("gave up waiting for %s, after %d requests", what, len(r.received("")))
 		}

@@ -152,6 +152,7 @@ func TestGoodEventsGetPastARunOfBadOnes(t *testing.T) {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	})
+	r.waitLimit = manyRoundsWait
 	r.create("bad", 300)
 	r.create("good", 100)
 	r.start(retrying(time.Hour))

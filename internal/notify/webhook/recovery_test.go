@@ -98,6 +98,7 @@ func TestARejectedEventDoesNotEndAnOutage(t *testing.T) {
 func TestATypeThatAlwaysFailsDelaysNoOther(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, failingCreated(http.StatusInternalServerError), order.OrderCreated, order.OrderClosed)
+	r.waitLimit = manyRoundsWait
 	const runs, length = 30, 20
 	for run := range runs {
 		prefix := fmt.Sprint(run, "-")

@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -8,14 +9,10 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
 	maxReplyBytes = 1 << 20
-	// paceShare leaves room for calls that the network bunches up, so that no second has more than the limit.
-	paceShare = 0.95
 	// A provider that asks for fewer calls gets none for as long as it says, within these bounds.
 	minPause, maxPause = time.Second, time.Minute
 )
@@ -25,14 +22,14 @@ const (
 type transport struct {
 	next        http.RoundTripper
 	baseURL     atomic.Pointer[url.URL] // nil for the provider's own
-	pace        *rate.Limiter
+	limit       *rateLimit
 	pausedUntil atomic.Pointer[time.Time]
 }
 
 func newTransport(callsPerSecond int) *transport {
 	next := http.DefaultTransport.(*http.Transport).Clone()
 	next.MaxIdleConnsPerHost, next.MaxIdleConns = 2*callsPerSecond, 0
-	t := &transport{next: next, pace: rate.NewLimiter(rate.Limit(paceShare*float64(callsPerSecond)), 1)}
+	t := &transport{next: next, limit: newRateLimit(callsPerSecond)}
 	t.pausedUntil.Store(new(time.Time))
 	return t
 }
@@ -70,9 +67,13 @@ func (t *transport) awaitTurn(ctx context.Context) error {
 		if deadline, limited := ctx.Deadline(); limited && deadline.Before(until) {
 			return fmt.Errorf("%w, for %s more", ErrRateLimited, time.Until(until).Round(time.Second))
 		}
-		time.Sleep(time.Until(until))
-		if err := t.pace.Wait(ctx); err != nil {
-			return fmt.Errorf("no turn within the rate_limit: %w", context.DeadlineExceeded)
+		select {
+		case <-time.After(time.Until(until)):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err := t.limit.wait(ctx); err != nil {
+			return fmt.Errorf("no turn within the rate_limit: %w", cmp.Or(ctx.Err(), context.DeadlineExceeded))
 		}
 		if !time.Now().Before(*t.pausedUntil.Load()) {
 			return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -79,7 +80,7 @@ func (e *exchange) send(ctx context.Context) {
 		for _, command := range commands {
 			command.SetErr(e.err)
 		}
-	} else if redis.HasErrorPrefix(e.err, "WRONGTYPE") {
+	} else if strings.Contains(e.err.Error(), "WRONGTYPE") { // Redis 6.2 puts words of its own before a script's error.
 		e.err = fmt.Errorf("the key %v is not a sorted set; delete it: %w", keyOf(commands[failed]), e.err)
 	}
 }

@@ -30,9 +30,11 @@ func (q *Queue) withRemedy(err error) error {
 	switch {
 	case q.masters.client == nil && (moved || redis.HasErrorPrefix(err, "SELECT is not allowed in cluster mode")):
 		return fmt.Errorf("the server is part of a Redis Cluster; start the URL with redis+cluster:// or rediss+cluster://, and name no database: %w", err)
+	case redis.HasErrorPrefix(err, "DB index is out of range"): // A node of a Valkey Cluster also says this.
+		return fmt.Errorf("the server has no such database; name a lower number, or if the server is part of a Cluster, start the URL with redis+cluster:// and name no database: %w", err)
 	case redis.IsPermissionError(err):
 		return fmt.Errorf("the Redis user lacks a permission; grant it ~%s* +eval +zadd +zrem +zrange +zrangebyscore +zcard +zscore: %w", q.namespace, err)
-	case redis.HasErrorPrefix(err, "unknown command 'eval'"):
+	case redis.HasErrorPrefix(err, "unknown command 'eval'"), redis.HasErrorPrefix(err, "unknown command `eval`"): // The second is Redis 6.2.
 		return fmt.Errorf("the server has no EVAL; enable it, or if the server is a sentinel, start the URL with redis+sentinel://: %w", err)
 	}
 	return err

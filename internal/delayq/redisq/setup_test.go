@@ -14,8 +14,9 @@ func TestASetUpSlipFailsTheQueueWithItsRemedy(t *testing.T) {
 	for url, remedy := range map[string]string{
 		"redis://shop:hunter2@" + restricted.Addr():                 "+eval",
 		testenv.StartRedis(t, "--rename-command", "EVAL", "").URL(): "has no EVAL",
-		node.URL():        "redis+cluster://",
-		node.URL() + "/1": "redis+cluster://",
+		restricted.URL() + "/99":                                    "no such database",
+		node.URL():                                                  "redis+cluster://",
+		node.URL() + "/1":                                           "redis+cluster://",
 	} {
 		q := openRedis(t, url, MaxShards)
 		_, leaseErr := q.Lease(t.Context(), delayq.LeaseRequest{Topic: topic, Now: epoch, Until: epoch + 1, Limit: 1})

@@ -100,7 +100,6 @@ func (l *lapse) fallDueWithTrades(ctx context.Context, providers []*fakepay.Fake
 
 // callRate is measured where the calls arrive.
 func callRate(calls []fakepay.Call) (perSecond float64, busiestSecond int) {
-	slices.SortFunc(calls, func(a, b fakepay.Call) int { return a.At.Compare(b.At) })
 	first := 0
 	for last, call := range calls {
 		for call.At.Sub(calls[first].At) >= time.Second {

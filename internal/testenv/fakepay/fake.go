@@ -262,11 +262,14 @@ func (f *Fake) ForgetIdempotencyKeys() {
 	}
 }
 
-// Calls returns those of these kinds so far, or all.
+// Calls returns those of these kinds so far, or all, in the order in which they arrived.
 func (f *Fake) Calls(ops ...Op) []Call {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(f.calls), func(c Call) bool { return len(ops) > 0 && !slices.Contains(ops, c.Op) })
+	calls := slices.DeleteFunc(slices.Clone(f.calls), func(c Call) bool { return len(ops) > 0 && !slices.Contains(ops, c.Op) })
+	// A call is recorded after its signature is checked, so a later one can overtake it.
+	slices.SortStableFunc(calls, func(a, b Call) int { return a.At.Compare(b.At) })
+	return calls
 }
 
 // Reset hangs up on every client, and drops the record of the calls so far. The trades stay.

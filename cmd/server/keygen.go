@@ -9,7 +9,7 @@ import (
 )
 
 type keygenCommand struct {
-	Kinds []string `arg:"" optional:"" name:"kind" enum:"api,admin,viewer,webhook" help:"Any of api, admin, viewer and webhook. All four by default."`
+	Kinds []string `arg:"" optional:"" name:"kind" enum:"api,admin,support,viewer,webhook" help:"Any of api, admin, support, viewer and webhook. All but support by default."`
 }
 
 func (*keygenCommand) Help() string {
@@ -19,14 +19,19 @@ func (*keygenCommand) Help() string {
 }
 
 func (c *keygenCommand) Run(term terminal) error {
+	kinds := c.Kinds
+	if len(kinds) == 0 {
+		kinds = []string{"api", "admin", "viewer", "webhook"}
+	}
 	for _, secret := range []struct{ kind, setting, value string }{
 		{"api", "LAPSE_API_KEYS", hex.EncodeToString(randomBytes(24))},
 		{"admin", "LAPSE_ADMIN_KEYS", hex.EncodeToString(randomBytes(24))},
+		{"support", "LAPSE_SUPPORT_KEYS", hex.EncodeToString(randomBytes(24))},
 		{"viewer", "LAPSE_VIEWER_KEYS", hex.EncodeToString(randomBytes(24))},
 		// A multiple of three bytes needs no padding, so the line has only one "=".
 		{"webhook", "LAPSE_WEBHOOK_SECRETS", "whsec_" + base64.StdEncoding.EncodeToString(randomBytes(33))},
 	} {
-		if len(c.Kinds) > 0 && !slices.Contains(c.Kinds, secret.kind) {
+		if !slices.Contains(kinds, secret.kind) {
 			continue
 		}
 		if _, err := fmt.Fprintf(term.out, "%s=%s\n", secret.setting, secret.value); err != nil {

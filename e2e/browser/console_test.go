@@ -76,7 +76,7 @@ func TestConsoleActsOnAnOrderWithHostileText(t *testing.T) {
 	page.Follow(`a[href^="cancel"]`)
 	page.Type("[name=note]", hostile)
 	page.Follow("#confirm")
-	page.WaitText("#story", "cancelled by an admin")
+	page.WaitText("#story", "cancelled by staff")
 	page.WaitText("blockquote", hostile)
 
 	api.Pay(hostile, hostile)

@@ -52,12 +52,12 @@ func idOf(entry node) string {
 	return name
 }
 
-var roles = map[string]access.Role{"api": access.API, "admin": access.Admin, "viewer": access.Viewer}
+var roles = map[string]access.Role{"api": access.API, "admin": access.Admin, "support": access.Support, "viewer": access.Viewer}
 
 func (s *Settings) addKey(entry node) {
 	fields := entry.fields("role", "key", "key_file")
 	key := access.Key{
-		Holder: access.Holder{Name: order.ActorName(idOf(entry)), Role: roles[read(fields["role"].required(), input.OneOf("api", "admin", "viewer"))]},
+		Holder: access.Holder{Name: order.ActorName(idOf(entry)), Role: roles[read(fields["role"].required(), input.OneOf("api", "admin", "support", "viewer"))]},
 		Secret: readSecretField(fields, "key", read, parseKey),
 	}
 	if i := slices.IndexFunc(s.Keys, func(other access.Key) bool { return other.Name != "" && other.Secret == key.Secret }); i >= 0 {

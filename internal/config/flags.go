@@ -14,12 +14,14 @@ type Flags struct {
 	RedisPrefix  string `group:"Queue" env:"LAPSE_REDIS_PREFIX" default:"lapse" help:"Start of every Redis key."`
 	RedisShards  string `group:"Queue" env:"LAPSE_REDIS_SHARDS" placeholder:"N" help:"Sorted sets for each topic: 1 by default, or 16 on Cluster."`
 
-	APIKeys        string `group:"Keys" env:"LAPSE_API_KEYS" placeholder:"KEY,…" help:"Keys for the shop's back end."`
-	APIKeysFile    string `env:"LAPSE_API_KEYS_FILE" hidden:""`
-	AdminKeys      string `group:"Keys" env:"LAPSE_ADMIN_KEYS" placeholder:"KEY,…" help:"Keys that open every route. With no keys at all, Lapse makes one in ./lapse.key."`
-	AdminKeysFile  string `env:"LAPSE_ADMIN_KEYS_FILE" hidden:""`
-	ViewerKeys     string `group:"Keys" env:"LAPSE_VIEWER_KEYS" placeholder:"KEY,…" help:"Keys that only read."`
-	ViewerKeysFile string `env:"LAPSE_VIEWER_KEYS_FILE" hidden:""`
+	APIKeys         string `group:"Keys" env:"LAPSE_API_KEYS" placeholder:"KEY,…" help:"Keys for the shop's back end."`
+	APIKeysFile     string `env:"LAPSE_API_KEYS_FILE" hidden:""`
+	AdminKeys       string `group:"Keys" env:"LAPSE_ADMIN_KEYS" placeholder:"KEY,…" help:"Keys that open every route. With no keys at all, Lapse makes one in ./lapse.key."`
+	AdminKeysFile   string `env:"LAPSE_ADMIN_KEYS_FILE" hidden:""`
+	SupportKeys     string `group:"Keys" env:"LAPSE_SUPPORT_KEYS" placeholder:"KEY,…" help:"Keys that read orders and act on them, for those who help buyers."`
+	SupportKeysFile string `env:"LAPSE_SUPPORT_KEYS_FILE" hidden:""`
+	ViewerKeys      string `group:"Keys" env:"LAPSE_VIEWER_KEYS" placeholder:"KEY,…" help:"Keys that only read."`
+	ViewerKeysFile  string `env:"LAPSE_VIEWER_KEYS_FILE" hidden:""`
 
 	DefaultTimeout string `group:"Closing" env:"LAPSE_DEFAULT_TIMEOUT" default:"30m" help:"Time to pay, for an order that names none."`
 	DefaultGrace   string `group:"Closing" env:"LAPSE_DEFAULT_GRACE" default:"0s" help:"Wait between expires_at and the close, for an order that names none."`

@@ -67,6 +67,7 @@ func (f *Flags) Settings() (Settings, error) {
 		Keys: access.Keys{}.
 			With(access.API, secret(&c, "API_KEYS", f.APIKeys, f.APIKeysFile, keysExample, parseKeys)...).
 			With(access.Admin, secret(&c, "ADMIN_KEYS", f.AdminKeys, f.AdminKeysFile, keysExample, parseKeys)...).
+			With(access.Support, secret(&c, "SUPPORT_KEYS", f.SupportKeys, f.SupportKeysFile, keysExample, parseKeys)...).
 			With(access.Viewer, secret(&c, "VIEWER_KEYS", f.ViewerKeys, f.ViewerKeysFile, keysExample, parseKeys)...),
 		Rules: order.Settings{
 			DefaultTimeout: value(&c, "DEFAULT_TIMEOUT", f.DefaultTimeout, "30m", input.ParseTimeout),

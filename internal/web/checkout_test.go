@@ -22,17 +22,17 @@ func TestWhereTheTokenShows(t *testing.T) {
 		l.config.Log = slog.New(slog.NewTextHandler(&l.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}})
 	as := func(key string, s step) step { return s.with("Authorization", "Bearer "+key) }
-	token := l.run(as("shop", create("A"))).at("checkout_token")
+	token := l.run(as("api", create("A"))).at("checkout_token")
 	has := shows{"checkout_token": token}
 	l.run(
-		as("shop", step{call: "POST /v1/orders", body: create("A").body, status: 200, shows: has}),
-		as("shop", get("/v1/orders/A", has)),
-		as("boss", get("/v1/orders/A", has)),
+		as("api", step{call: "POST /v1/orders", body: create("A").body, status: 200, shows: has}),
+		as("api", get("/v1/orders/A", has)),
+		as("admin", get("/v1/orders/A", has)),
 	)
 	for _, s := range []step{
-		as("eye", get("/v1/orders/A", nil)), as("shop", get("/v1/orders", nil)), as("shop", get("/v1/events", nil)),
-		as("boss", get("/v1/admin/closures", nil)), as("shop", pay("A")),
-		as("shop", refused("POST /v1/orders", create("A", `"grace":"1s"`).body, 409, "order_exists")),
+		as("viewer", get("/v1/orders/A", nil)), as("api", get("/v1/orders", nil)), as("api", get("/v1/events", nil)),
+		as("admin", get("/v1/admin/closures", nil)), as("api", pay("A")),
+		as("api", refused("POST /v1/orders", create("A", `"grace":"1s"`).body, 409, "order_exists")),
 		get("/v1/checkout/"+token, nil), refused("GET /v1/checkout/"+token+"/other", "", 404, "route_not_found"),
 	} {
 		if got := l.run(s); strings.Contains(got.at(""), token) || strings.Contains(got.at(""), "checkout_token") {

@@ -47,9 +47,9 @@ func (a *api) readiness(ctx context.Context, r request) error {
 	return health(ctx, r)
 }
 
-// serveMetrics wants a key that may read the admin's routes, as the metrics show how much the shop sells.
+// serveMetrics wants a key that may read reports, as the metrics show how much the shop sells.
 func (a *api) serveMetrics(_ context.Context, r request) error {
-	_, _, err := a.authorize(r.gin, access.Action{Admin: true})
+	_, _, err := a.authorize(r.gin, access.ReadReports)
 	if err == nil {
 		a.Metrics.ServeHTTP(r.gin.Writer, r.gin.Request)
 	}

@@ -82,10 +82,10 @@ func (a *api) listOrders(ctx context.Context, r request) error {
 	return replyPage(r, page, err)
 }
 
-// replyWithToken gives a viewer none, because a token can cancel its order.
+// replyWithToken gives one only to who may sell, because a token can pay or cancel its order.
 func (a *api) replyWithToken(r request, status int, o *order.Order) error {
 	token := ""
-	if r.role.May(access.Action{Write: true}) {
+	if r.role.May(access.Sell) {
 		token = a.Checkout.Token(o)
 	}
 	return reply(r, status, struct {

@@ -52,8 +52,6 @@ var (
 	errUnreadable      = newProblem(http.StatusBadRequest, "unreadable_body", "The body did not arrive whole, or not in time.")
 	errNoKey           = newProblem(http.StatusUnauthorized, "unauthorized", "This route needs a key. Send it in the header Authorization: Bearer KEY.")
 	errWrongKey        = newProblem(http.StatusUnauthorized, "unauthorized", "The key is not valid.")
-	errReadOnly        = newProblem(http.StatusForbidden, "forbidden", "A viewer key can only read.")
-	errAdminOnly       = newProblem(http.StatusForbidden, "forbidden", "This route needs an admin key.")
 	errForceNeedsAdmin = newProblem(http.StatusForbidden, "forbidden", "Only an admin key can give up on a trade.")
 	errNoRoute         = newProblem(http.StatusNotFound, "route_not_found",
 		"There is no such route; /openapi.json lists them all. An id in a path must be percent-encoded, a slash as %2F.")

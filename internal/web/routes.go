@@ -43,33 +43,33 @@ func (a *api) router() *gin.Engine {
 		engine.Use(a.trace) // Only the routes below get it, so probes make no spans.
 	}
 	shop := routes{api: a, group: engine.Group("/v1")}
-	shop.write(http.MethodPost, "/orders", a.createOrder)
-	shop.read("/orders", bounded(a.listOrders))
-	shop.read("/orders/:id", bounded(a.getOrder))
-	shop.write(http.MethodPatch, "/orders/:id", changeOrder(a, input.Patch))
-	shop.write(http.MethodPost, "/orders/:id/pay", a.payOrder)
-	shop.write(http.MethodPost, "/orders/:id/confirm", changeOrder(a, input.Confirm))
-	shop.write(http.MethodPost, "/orders/:id/cancel", changeOrder(a, input.Cancel))
-	shop.write(http.MethodPut, "/orders/:id/deadline", changeOrder(a, input.MoveDeadline))
-	shop.write(http.MethodPost, "/orders/:id/reopen", changeOrder(a, input.Reopen))
-	shop.read("/orders/:id/events", bounded(a.listOrderEvents))
-	shop.read("/orders/:id/payments", bounded(a.listOrderPayments))
-	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/resolve", changePayment(a, http.StatusOK, input.Resolve))
-	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/refund", changePayment(a, http.StatusAccepted, input.RequestRefund))
-	shop.write(http.MethodPost, "/orders/:id/trades", a.addTrade)
-	shop.read("/orders/:id/trades", bounded(a.listTrades))
-	shop.write(http.MethodPost, "/orders/:id/trades/:trade_id/close", a.closeTrade)
-	shop.write(http.MethodPost, "/orders/:id/sync", a.syncOrder)
-	shop.read("/orders/:id/timers", bounded(a.listTimers))
-	shop.write(http.MethodPut, "/orders/:id/timers/:name", a.setTimer)
-	shop.write(http.MethodDelete, "/orders/:id/timers/:name", a.deleteTimer)
-	shop.read("/payments", bounded(a.listPayments))
-	shop.read("/events", a.readFeed)
-	shop.read("/stock", bounded(a.listStock))
-	shop.write(http.MethodPut, "/stock", bounded(a.setManyStock))
-	shop.read("/stock/:sku", bounded(a.getStock))
-	shop.write(http.MethodPut, "/stock/:sku", bounded(a.setStock))
-	shop.write(http.MethodDelete, "/stock/:sku", bounded(a.deleteStock))
+	shop.write(http.MethodPost, "/orders", access.Sell, a.createOrder)
+	shop.read("/orders", access.ReadOrders, bounded(a.listOrders))
+	shop.read("/orders/:id", access.ReadOrders, bounded(a.getOrder))
+	shop.write(http.MethodPatch, "/orders/:id", access.Sell, changeOrder(a, input.Patch))
+	shop.write(http.MethodPost, "/orders/:id/pay", access.Sell, a.payOrder)
+	shop.write(http.MethodPost, "/orders/:id/confirm", access.ActOnOrders, changeOrder(a, input.Confirm))
+	shop.write(http.MethodPost, "/orders/:id/cancel", access.ActOnOrders, changeOrder(a, input.Cancel))
+	shop.write(http.MethodPut, "/orders/:id/deadline", access.ActOnOrders, changeOrder(a, input.MoveDeadline))
+	shop.write(http.MethodPost, "/orders/:id/reopen", access.ActOnOrders, changeOrder(a, input.Reopen))
+	shop.read("/orders/:id/events", access.ReadOrders, bounded(a.listOrderEvents))
+	shop.read("/orders/:id/payments", access.ReadOrders, bounded(a.listOrderPayments))
+	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/resolve", access.ActOnOrders, changePayment(a, http.StatusOK, input.Resolve))
+	shop.write(http.MethodPost, "/orders/:id/payments/:payment_id/refund", access.Refund, changePayment(a, http.StatusAccepted, input.RequestRefund))
+	shop.write(http.MethodPost, "/orders/:id/trades", access.Sell, a.addTrade)
+	shop.read("/orders/:id/trades", access.ReadOrders, bounded(a.listTrades))
+	shop.write(http.MethodPost, "/orders/:id/trades/:trade_id/close", access.ActOnOrders, a.closeTrade)
+	shop.write(http.MethodPost, "/orders/:id/sync", access.ActOnOrders, a.syncOrder)
+	shop.read("/orders/:id/timers", access.ReadOrders, bounded(a.listTimers))
+	shop.write(http.MethodPut, "/orders/:id/timers/:name", access.Sell, a.setTimer)
+	shop.write(http.MethodDelete, "/orders/:id/timers/:name", access.Sell, a.deleteTimer)
+	shop.read("/payments", access.ReadOrders, bounded(a.listPayments))
+	shop.read("/events", access.ReadFeed, a.readFeed)
+	shop.read("/stock", access.ReadOrders, bounded(a.listStock))
+	shop.write(http.MethodPut, "/stock", access.SetStock, bounded(a.setManyStock))
+	shop.read("/stock/:sku", access.ReadOrders, bounded(a.getStock))
+	shop.write(http.MethodPut, "/stock/:sku", access.SetStock, bounded(a.setStock))
+	shop.write(http.MethodDelete, "/stock/:sku", access.SetStock, bounded(a.deleteStock))
 
 	engine.POST("/v1/providers/:name/notify", a.open(a.takeNotice))
 	engine.POST("/v1/providers/:name/notify/", a.open(a.takeNotice)) // A provider follows no redirect.
@@ -89,26 +89,26 @@ func (a *api) router() *gin.Engine {
 		buyer.OPTIONS(path, preflight)
 	}
 
-	admin := routes{api: a, group: engine.Group("/v1/admin"), admin: true}
-	admin.read("/closures", bounded(a.listClosures))
-	admin.read("/status", bounded(a.status))
-	admin.write(http.MethodPost, "/checker/pause", bounded(a.setPaused(true)))
-	admin.write(http.MethodPost, "/checker/resume", bounded(a.setPaused(false)))
-	admin.write(http.MethodPost, "/extend", a.extendOrders)
-	admin.write(http.MethodPost, "/erase", a.erase)
-	admin.group.POST("/import", a.guarded(access.Action{Admin: true, Write: true}, queryFields, a.importOrders))
-	admin.read("/report", a.getReport)
-	admin.read("/export", a.exportOrders)
-	admin.read("/unmatched-payments", bounded(a.listUnmatched))
-	admin.write(http.MethodPost, "/unmatched-payments/:provider/:payment_id/dismiss", bounded(a.dismissUnmatched))
-	admin.read("/unknown-trades", bounded(a.listUnknownTrades))
-	admin.read("/deliveries", bounded(a.listDeliveries))
-	admin.write(http.MethodPost, "/deliveries/replay", a.replayFailedDeliveries)
-	admin.write(http.MethodPost, "/deliveries/:event_id/replay", bounded(a.replayDelivery))
-	admin.write(http.MethodPost, "/endpoints/:name/test", a.testEndpoint)
-	admin.write(http.MethodDelete, "/endpoints/:name", a.deleteEndpoint)
+	admin := routes{api: a, group: engine.Group("/v1/admin")}
+	admin.read("/closures", access.Watch, bounded(a.listClosures))
+	admin.read("/status", access.Watch, bounded(a.status))
+	admin.write(http.MethodPost, "/checker/pause", access.SteerClosing, bounded(a.setPaused(true)))
+	admin.write(http.MethodPost, "/checker/resume", access.SteerClosing, bounded(a.setPaused(false)))
+	admin.write(http.MethodPost, "/extend", access.SteerClosing, a.extendOrders)
+	admin.write(http.MethodPost, "/erase", access.ManageData, a.erase)
+	admin.group.POST("/import", a.guarded(access.ManageData, queryFields, a.importOrders))
+	admin.read("/report", access.ReadReports, a.getReport)
+	admin.read("/export", access.Export, a.exportOrders)
+	admin.read("/unmatched-payments", access.Watch, bounded(a.listUnmatched))
+	admin.write(http.MethodPost, "/unmatched-payments/:provider/:payment_id/dismiss", access.Overrule, bounded(a.dismissUnmatched))
+	admin.read("/unknown-trades", access.Watch, bounded(a.listUnknownTrades))
+	admin.read("/deliveries", access.Watch, bounded(a.listDeliveries))
+	admin.write(http.MethodPost, "/deliveries/replay", access.ManageWebhooks, a.replayFailedDeliveries)
+	admin.write(http.MethodPost, "/deliveries/:event_id/replay", access.ManageWebhooks, bounded(a.replayDelivery))
+	admin.write(http.MethodPost, "/endpoints/:name/test", access.ManageWebhooks, a.testEndpoint)
+	admin.write(http.MethodDelete, "/endpoints/:name", access.ManageWebhooks, a.deleteEndpoint)
 	if a.AdvanceClock != nil {
-		admin.write(http.MethodPost, "/test/advance", a.advanceClock)
+		admin.write(http.MethodPost, "/test/advance", access.SteerClosing, a.advanceClock)
 	}
 	return engine
 }
@@ -120,23 +120,22 @@ type handler func(ctx context.Context, r request) error
 type routes struct {
 	api   *api
 	group *gin.RouterGroup
-	admin bool
 }
 
 // read registers a handler whose fields are the URL's query.
-func (rs routes) read(path string, handle handler) {
-	rs.group.Match(getOrHead, path, rs.api.guarded(access.Action{Admin: rs.admin}, queryFields, handle))
+func (rs routes) read(path string, right access.Right, handle handler) {
+	rs.group.Match(getOrHead, path, rs.api.guarded(right, queryFields, handle))
 }
 
 // write registers a handler whose fields are the JSON body.
-func (rs routes) write(method, path string, handle handler) {
-	rs.group.Handle(method, path, rs.api.guarded(access.Action{Admin: rs.admin, Write: true}, rs.api.bodyFields, handle))
+func (rs routes) write(method, path string, right access.Right, handle handler) {
+	rs.group.Handle(method, path, rs.api.guarded(right, rs.api.bodyFields, handle))
 }
 
 // guarded checks the key before it reads anything else of the request.
-func (a *api) guarded(action access.Action, read func(*http.Request) (*input.Fields, error), handle handler) gin.HandlerFunc {
+func (a *api) guarded(right access.Right, read func(*http.Request) (*input.Fields, error), handle handler) gin.HandlerFunc {
 	return a.open(func(ctx context.Context, r request) (err error) {
-		if r.role, r.actor, err = a.authorize(r.gin, action); err != nil {
+		if r.role, r.actor, err = a.authorize(r.gin, right); err != nil {
 			return err
 		}
 		if r.fields, err = read(r.gin.Request); err != nil {

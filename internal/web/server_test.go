@@ -19,7 +19,6 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/google/go-cmp/cmp"
 
-	"lapse/internal/config/access"
 	"lapse/internal/engine"
 	"lapse/internal/order"
 	"lapse/internal/web"
@@ -63,44 +62,6 @@ func TestRoutesAreTheDocumentedOperations(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-document +router:\n%s", diff)
 	}
-}
-
-var withKeys = option{config: func(c *web.Config) {
-	c.Keys = access.NewKeyring(access.Keys{}.With(access.API, "shop").With(access.Admin, "boss").With(access.Viewer, "eye"))
-}}
-
-func TestEveryRouteWithEveryKey(t *testing.T) {
-	l := serve(t, withKeys)
-	for _, call := range documented(t) {
-		open, admin, reads := !strings.Contains(call, " /v1/"), strings.Contains(call, " /v1/admin/"), strings.HasPrefix(call, "GET ")
-		if call == "GET /metrics" {
-			open, admin = false, true
-		}
-		open = open || strings.Contains(call, " /v1/checkout/") || strings.Contains(call, " /v1/providers/")
-		for _, c := range []struct {
-			key     string
-			allowed bool
-			denial  int
-		}{{"", open, 401}, {"wrong", open, 401}, {"eye", reads || open, 403}, {"shop", !admin, 403}, {"boss", true, 0}} {
-			got, err := l.send(step{call: pathParameter.ReplaceAllString(call, "x")}.with("Authorization", "Bearer "+c.key), nil)
-			served := slices.Contains([]int{200, 204, 303, 404, 422}, got.status)
-			if err != nil || served != c.allowed || (!served && got.status != c.denial) {
-				t.Errorf("%s with the key %q: got %d, %v", call, c.key, got.status, err)
-			}
-		}
-	}
-}
-
-func TestKeysDecideTheActor(t *testing.T) {
-	l := serve(t, withKeys)
-	proxied := create("A")
-	proxied.headers = map[string]string{"Authorization": "Bearer shop", "Host": "lapse.example", "X-Forwarded-For": "192.0.2.1"}
-	l.run(
-		refused("POST /v1/orders", `{`, 401, "unauthorized"),
-		proxied,
-		refused("POST /v1/orders/A/cancel", "", 403, "forbidden").with("Authorization", "Bearer eye"),
-		step{call: "POST /v1/orders/A/cancel", status: 200, events: "order.closed/admin"}.with("Authorization", "Bearer boss"),
-	)
 }
 
 func TestRoutingAndCommonHeaders(t *testing.T) {

@@ -64,7 +64,7 @@ func (a *api) listTrades(ctx context.Context, r request) error {
 func (a *api) closeTrade(ctx context.Context, r request) error {
 	decision, err := runOnOrder(ctx, a, r, func(f *input.Fields, id string, actor order.Actor) (order.CloseTrade, error) {
 		command, err := input.CloseTrade(f, id, r.pathSegment("trade_id"), actor)
-		if command.Force && !r.role.May(access.Action{Admin: true, Write: true}) {
+		if command.Force && !r.role.May(access.Overrule) {
 			err = errForceNeedsAdmin
 		}
 		return command, err

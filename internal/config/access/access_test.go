@@ -21,23 +21,6 @@ func TestKeyring(t *testing.T) {
 	}
 }
 
-func TestRoles(t *testing.T) {
-	actions := [4]access.Action{{}, {Write: true}, {Admin: true}, {Admin: true, Write: true}}
-	for role, want := range map[access.Role][4]bool{
-		access.Nobody: {},
-		access.Viewer: {true, false, true, false},
-		access.API:    {true, true, false, false},
-		access.Admin:  {true, true, true, true},
-		access.Guest:  {true, true, true, true},
-	} {
-		for i, action := range actions {
-			if role.May(action) != want[i] {
-				t.Errorf("role %d, %+v: want %t", role, action, want[i])
-			}
-		}
-	}
-}
-
 func TestAKeyringWithNoKeysLetsNobodyIn(t *testing.T) {
 	if got := access.NewKeyring(nil).Holder("").Role; got != access.Nobody {
 		t.Errorf("a caller with no key has role %d", got)

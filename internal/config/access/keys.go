@@ -1,4 +1,4 @@
-// Package access decides who may do what, by the role of their key.
+// Package access decides who may do what, by their role.
 package access
 
 import (
@@ -43,42 +43,6 @@ func (k Keys) HasTwoRoles() bool {
 	return slices.ContainsFunc(k, func(a Key) bool {
 		return slices.ContainsFunc(k, func(b Key) bool { return a.Secret == b.Secret && a.Role != b.Role })
 	})
-}
-
-// Role is what a caller is known to be. Roles go from weak to strong, and the zero Role may do nothing.
-type Role uint8
-
-const (
-	Nobody Role = iota
-	// Viewer reads everything and changes nothing.
-	Viewer
-	// API is the shop's back end: everything but the admin's routes.
-	API
-	// Admin may do everything.
-	Admin
-	// Guest is any caller of a demo or a test server that has no keys. It may do
-	// everything, but is not taken for an admin in an order's history.
-	Guest
-)
-
-// Action is what a caller wants to do.
-type Action struct {
-	Admin bool // it belongs to the admin's routes
-	Write bool // it may change something
-}
-
-// May reports whether the role allows the action.
-func (r Role) May(action Action) bool {
-	switch r {
-	case Admin, Guest:
-		return true
-	case API:
-		return !action.Admin
-	case Viewer:
-		return !action.Write
-	default:
-		return false
-	}
 }
 
 // Keyring recognises keys, which can be replaced while it is in use.
@@ -131,9 +95,9 @@ func (k *Keyring) HolderBy(isProofOf func(secret string) bool) Holder {
 	return k.find(func(e *entry) bool { return isProofOf(e.Secret) })
 }
 
-// Has reports whether any key has one of these roles.
-func (k *Keyring) Has(roles ...Role) bool {
-	return k.find(func(e *entry) bool { return slices.Contains(roles, e.Role) }).Role != Nobody
+// Grants reports whether any key has the right.
+func (k *Keyring) Grants(right Right) bool {
+	return k.find(func(e *entry) bool { return e.Role.May(right) }).Role != Nobody
 }
 
 // find looks at every key, so that its time tells nothing. A key that is listed twice gets the weaker role.

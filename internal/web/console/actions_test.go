@@ -97,11 +97,11 @@ func TestAnActionIsToldByItsKeysName(t *testing.T) {
 	s.do(newOrder("A"))
 	v := s.signedIn(adminKey)
 	v.get("confirm?id=A&back=order%3Fid%3DA").expect(http.StatusOK, "never times out").submit("confirm").
-		expect(http.StatusOK, "1 order was confirmed.", "waits for its payment with no deadline", "by <b>小李 (an admin)").lacks("<b>小李", "data-until")
+		expect(http.StatusOK, "1 order was confirmed.", "waits for its payment with no deadline", "by <b>小李 (staff)").lacks("<b>小李", "data-until")
 	v.get("closures").lacks("order?id=A")
 	v.get("search?confirmed=true").expect(http.StatusOK, "AConfirmed")
 	v.get("extend?id=A").expect(http.StatusOK, "stops being confirmed")
-	v.get("cancel?id=A&back=order%3Fid%3DA").submit("cancel").expect(http.StatusOK, "cancelled by <b>小李 (an admin)")
+	v.get("cancel?id=A&back=order%3Fid%3DA").submit("cancel").expect(http.StatusOK, "cancelled by <b>小李 (staff)")
 
 	s.config.Keys.Replace(nil)
 	v.expectSignedOut()

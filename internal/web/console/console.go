@@ -88,6 +88,8 @@ type console struct {
 	outageLog rate.Sometimes
 	// cookieSuffix keeps apart deployments on one host, as cookies ignore ports.
 	cookieSuffix string
+	// rights is what each page or action needs, by its name.
+	rights map[string]access.Right
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
@@ -95,48 +97,11 @@ func init() { gin.SetMode(gin.ReleaseMode) }
 // New returns the handler for /admin and all below it.
 func New(config Config) http.Handler {
 	c := &console{
-		Config: config, throttle: newThrottle(),
+		Config: config, throttle: newThrottle(), rights: map[string]access.Right{},
 		outageLog: rate.Sometimes{Interval: 5 * time.Second},
 	}
 	c.cookieSuffix = "_" + c.sign("cookie name")[:6]
-
-	engine := gin.New()
-	engine.RedirectTrailingSlash, engine.ForwardedByClientIP = false, false
-	engine.Use(secureHeaders)
-	engine.NoRoute(c.serve(notFound))
-	get := func(name string, handle gin.HandlerFunc) {
-		engine.Match([]string{http.MethodGet, http.MethodHead}, name, handle)
-	}
-	get("/admin", c.serve(func(v *visit) error { return v.redirect("admin/") }))
-	for name, file := range assets {
-		get(directory+name, file.serve)
-	}
-	get(directory+"language", c.serve(switchLanguage))
-	get(directory+"sign-in", c.serve(signInPage))
-	engine.POST(directory+"sign-in", c.serve(checkCSRF(signIn)))
-	engine.POST(directory+"sign-out", c.serve(signOut))
-
-	for name, page := range map[string]handler{
-		"": overviewPage, "closures": closuresPage, "closure-rows": closureRows, "search": searchPage,
-		"order": orderPage, "payments": paymentsPage, "deliveries": deliveriesPage, "api": referencePage,
-		"reports": reportsPage, "report.csv": downloadReport, "stock": stockPage, "item": itemPage,
-	} {
-		get(directory+name, c.serve(signedIn(page)))
-	}
-	// A question asks on GET, and acts on a POST that confirms.
-	for name, question := range map[string]handler{
-		"extend": extendOrders.handle, "cancel": cancelOrders.handle, "reopen": reopenOrders.handle, "confirm": confirmOrders.handle,
-		"resolve": resolvePayment, "refund": refundPayment, "close-trade": closeTrade, "give-up": giveUpTrade, "match": matchPayment, "dismiss": dismissPayment,
-		"pause": pause, "resume": resume, "extend-all": extendAll, "replay-all": replayAll, "set-stock": setStock,
-	} {
-		get(directory+name, c.serve(signedIn(adminOnly(question))))
-		engine.POST(directory+name, c.serve(asQuestion(signedIn(adminOnly(checkCSRF(question))))))
-	}
-	for name, action := range map[string]handler{"replay": replayOne, "test-endpoint": testEndpoint} {
-		get(directory+name, c.serve(signedIn(adminOnly(action))))
-		engine.POST(directory+name, c.serve(signedIn(adminOnly(checkCSRF(action)))))
-	}
-	return engine
+	return c.router()
 }
 
 func secureHeaders(g *gin.Context) {

@@ -29,11 +29,12 @@ import (
 
 const (
 	adminKey, viewerKey, apiKey = "admin-key-0123456789", "viewer-key-0123456789", "api-key-0123456789"
+	supportKey                  = "support-key-0123456789"
 	prefix                      = "/ops/lapse"
 )
 
 var (
-	allKeys = access.Keys{}.With(access.Admin, adminKey).With(access.Viewer, viewerKey).With(access.API, apiKey)
+	allKeys = access.Keys{}.With(access.Admin, adminKey).With(access.Viewer, viewerKey).With(access.Support, supportKey).With(access.API, apiKey)
 	pages   = []string{
 		"./", "closures", "closures?state=overdue", "closures?state=held", "search", "search?q=nothing",
 		"payments", "payments?show=all", "payments?show=unmatched", "payments?show=unknown", "deliveries", "reports", "api", "stock",

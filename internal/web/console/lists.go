@@ -67,7 +67,7 @@ func closureRows(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.write("closure-table", page{Body: orders, Now: v.Reader.Now(), MayWrite: v.mayWrite()})
+	return v.write("closure-table", page{Body: orders, Now: v.Reader.Now(), Holder: v.holder, rights: v.rights})
 }
 
 // selectedOrders reads the orders that the request names.

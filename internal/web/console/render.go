@@ -3,6 +3,7 @@ package console
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -38,15 +39,27 @@ type page struct {
 	// orders has those of the flagged payments that are shown.
 	orders map[string]order.Order
 
+	// Holder is who looks at the page, and rights what each page or action needs.
+	Holder access.Holder
+	rights map[string]access.Right
+
 	Lang, Here, Token, ServerURL string
 	DemoLink                     string
 	// Posted is true of a page that answers a form, and so cannot be loaded again.
-	Posted                      bool
-	SendsTo                     func(endpoint string) bool
-	Now                         order.Time
-	KeyName                     order.ActorName
-	SignedIn, MayWrite, IsGuest bool
-	Notice, Content             template.HTML
+	Posted            bool
+	SendsTo           func(endpoint string) bool
+	Now               order.Time
+	SignedIn, IsGuest bool
+	Notice, Content   template.HTML
+}
+
+// May reports whether to offer a link to the page or action of this name.
+func (p page) May(name string) (bool, error) {
+	right, known := p.rights[name]
+	if !known {
+		return false, fmt.Errorf("the console has no route %q", name)
+	}
+	return p.Holder.Role.May(right), nil
 }
 
 // IsOrder is true on an order's own page, whose tables need not name the order.
@@ -81,8 +94,9 @@ func (v *visit) render(p page) error {
 		return v.redirect(v.instead)
 	}
 	p.Lang, p.Here, p.Token, p.ServerURL = v.language.Tag, v.here(), v.formToken(), "http://"+v.request.Host
-	p.SignedIn, p.MayWrite, p.IsGuest = v.holder.Role != access.Nobody, v.mayWrite(), v.holder.Role == access.Guest
-	p.KeyName, p.Posted, p.SendsTo = v.holder.Name, v.request.Method == http.MethodPost, v.Operations.SendsTo
+	p.Holder, p.rights = v.holder, v.rights
+	p.SignedIn, p.IsGuest = v.holder.Role != access.Nobody, v.holder.Role == access.Guest
+	p.Posted, p.SendsTo = v.request.Method == http.MethodPost, v.Operations.SendsTo
 	if v.Demo {
 		p.DemoLink = "../demo/?" + url.Values{"lang": {p.Lang}, "order": {v.values.Get("id")}}.Encode()
 	}

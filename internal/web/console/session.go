@@ -32,7 +32,7 @@ func (v *visit) sessionHolder() access.Holder {
 
 // forConsole keeps out the shop's back end.
 func forConsole(holder access.Holder) access.Holder {
-	if holder.Role == access.API {
+	if !holder.Role.May(access.UseConsole) {
 		return access.Holder{}
 	}
 	return holder
@@ -44,8 +44,6 @@ func (v *visit) actor() order.Actor { return order.ByAdmin.Named(v.holder.Name) 
 func (v *visit) audit(what string, details ...any) {
 	v.Log.Info(what, append(details, "peer", v.request.RemoteAddr, "actor_name", string(v.holder.Name))...)
 }
-
-func (v *visit) mayWrite() bool { return v.holder.Role.May(access.Action{Admin: true, Write: true}) }
 
 func signedIn(next handler) handler {
 	return func(v *visit) error {
@@ -60,11 +58,12 @@ func signedIn(next handler) handler {
 	}
 }
 
-func adminOnly(next handler) handler {
-	return func(v *visit) error {
-		if !v.mayWrite() {
-			return &failure{http.StatusForbidden, "error.read_only"}
+// needs lets through those who are signed in and have the right.
+func needs(right access.Right, next handler) handler {
+	return signedIn(func(v *visit) error {
+		if !v.holder.Role.May(right) {
+			return &failure{http.StatusForbidden, "error.role." + v.holder.Role.String()}
 		}
 		return next(v)
-	}
+	})
 }

@@ -27,7 +27,7 @@ func signInPage(v *visit) error {
 }
 
 func (v *visit) askForKey(status int, c *complaint) error {
-	form := signInForm{Back: v.back(), NoKeys: !v.Keys.Has(access.Admin, access.Viewer), KeyFile: v.Keys.UsesKeyFile(), Complaint: c}
+	form := signInForm{Back: v.back(), NoKeys: !v.Keys.Grants(access.UseConsole), KeyFile: v.Keys.UsesKeyFile(), Complaint: c}
 	return v.render(page{template: "sign-in", status: status, Title: v.say("signin.title"), Body: form})
 }
 

@@ -8,6 +8,7 @@ components:
         |---|---|---|
         | `LAPSE_API_KEYS` | `api` | every route outside `/v1/admin` |
         | `LAPSE_VIEWER_KEYS` | `viewer` | every GET |
+        | `LAPSE_SUPPORT_KEYS` | `support` | every GET but the feed, reports, export and metrics; an order's deadline, cancel, confirm, reopen and sync; resolving, refunding, and closing a trade without `force` |
         | `LAPSE_ADMIN_KEYS` | `admin` | every route |
 
         With no keys configured, Lapse makes an admin key in the file `lapse.key`, in its working folder.
@@ -569,7 +570,7 @@ components:
         checkout_token:
           type: string
           pattern: "^[A-Za-z0-9_-]+$"
-          description: Lets the buyer see, pay and cancel this order, through the checkout routes. Absent for a viewer key.
+          description: Lets the buyer see, pay and cancel this order, through the checkout routes. Absent for a viewer or a support key.
         checkout_url:
           type: string
           description: Lapse's payment page for this order. It comes with the token, if `LAPSE_PUBLIC_URL` and a provider are set.

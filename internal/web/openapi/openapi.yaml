@@ -34,7 +34,7 @@ tags:
   - {name: Timers, description: "Named follow-ups on an order, each of which becomes an event."}
   - {name: Checkout, description: "For the buyer's browser or app. The order's token stands in for a key, and `LAPSE_CORS_ORIGINS` says which sites may call."}
   - {name: Webhooks, description: "Lapse's calls to the shop, signed by Standard Webhooks."}
-  - {name: Admin, description: "Watch and steer closing. Needs an admin key, or a viewer key to read."}
+  - {name: Admin, description: "Watch and steer closing. Needs an admin key, or a viewer key to read. A support key reads all but reports and the export."}
   - {name: Service, description: "Needs no key and shows no order data."}
 
 webhooks:

@@ -1645,7 +1645,7 @@ export interface components {
         };
         Order: components["schemas"]["OrderFields"];
         OrderWithToken: {
-            /** @description Lets the buyer see, pay and cancel this order, through the checkout routes. Absent for a viewer key. */
+            /** @description Lets the buyer see, pay and cancel this order, through the checkout routes. Absent for a viewer or a support key. */
             checkout_token?: string;
             /** @description Lapse's payment page for this order. It comes with the token, if `LAPSE_PUBLIC_URL` and a provider are set. */
             checkout_url?: string;

@@ -119,6 +119,20 @@ func TestCallsAboutMoneyThatNeedsAPerson(t *testing.T) {
 	expect(t, "true accepted", strings.Contains(err.Error(), "version"), must(c.ResolveWith(ctx, o.ID, "deposit", client.NewResolution{Resolution: client.Accepted, ForgiveBalance: true})).Resolution)
 }
 
+func TestARefundReachesTheLedger(t *testing.T) {
+	stripe := fakepay.Start(fakepay.StripeIntent)
+	t.Cleanup(stripe.Stop)
+	c, ctx := start(t, harness.WithConfig(harness.NewFile(t, "lapse.yaml", "providers:\n  pay: "+stripe.Config()))), t.Context()
+	intent := stripe.Open(500, "EUR")
+	o := must(c.CreateOrder(ctx, client.NewOrder{Amount: 500, Currency: "EUR", Timeout: hour, Trades: []client.NewTrade{{Provider: "pay", Reference: intent}}}))
+	stripe.Pay(intent)
+	must(c.Sync(ctx, o.ID))
+	expect(t, "pending", must(c.CreateRefund(ctx, o.ID, client.NewRefund{ID: "r/1", Amount: 120, Reason: "dented"})).Status)
+	must(c.Advance(ctx, time.Second))
+	rows := all(c.Ledger(ctx, client.LedgerFilter{Provider: "pay"}))
+	expect(t, "succeeded 120 500 -120 r/1", all(c.Refunds(ctx, o.ID))[0].Status, must(c.Order(ctx, o.ID)).AmountRefunded, rows[0].Amount, rows[1].Amount, rows[1].RefundID)
+}
+
 func TestListsAndTheFeedCrossPages(t *testing.T) {
 	c, ctx := start(t), t.Context()
 	for range 130 {
@@ -219,6 +233,7 @@ func TestTheTypesHaveTheDocumentsFields(t *testing.T) {
 		"Event": client.Event{}, "CreateOrder": client.NewOrder{}, "PatchOrder": client.Patch{}, "PayOrder": client.NewPayment{}, "NewTerms": client.NewTerms{},
 		"NewDeadline": client.Deadline{}, "NewTrade": client.NewTrade{}, "SetTimer": client.NewTimer{}, "ImportReport": client.ImportReport{},
 		"UnmatchedPayment": client.UnmatchedPayment{}, "CloseTrade": client.TradeClosing{}, "OpenTrade": client.Opening{}, "Action": client.Action{},
+		"CreateRefund": client.NewRefund{}, "Refund": client.OrderRefund{}, "Movement": client.Movement{},
 		"Stock": client.Stock{}, "StockChange": client.StockChange{}, "StockTotals": client.StockTotals{}, "Shortage": client.Shortage{}, "ReachedLimit": client.ReachedLimit{},
 	} {
 		expect(t, fmt.Sprint(slices.Sorted(maps.Keys(document.Components.Schemas[schema].Properties))), fieldsOf(reflect.TypeOf(value)))

@@ -27,10 +27,12 @@ const (
 	PaymentReceived      EventType = "payment.received"
 	PaymentFlagged       EventType = "payment.flagged"
 	PaymentResolved      EventType = "payment.resolved"
+	PaymentDisputed      EventType = "payment.disputed"
 	TradeProcessing      EventType = "trade.processing"
 	TradeFailed          EventType = "trade.failed"
 	TradeClosed          EventType = "trade.closed"
 	RefundRequested      EventType = "refund.requested"
+	RefundSucceeded      EventType = "refund.succeeded"
 	RefundFailed         EventType = "refund.failed"
 )
 
@@ -48,11 +50,12 @@ type Event struct {
 
 // EventData is the order as it was just after the change. The rest is set where it applies.
 type EventData struct {
-	Order          Order    `json:"order"`
-	PreviousStatus Status   `json:"previous_status"`
-	Note           string   `json:"note"`
-	Check          string   `json:"check"`
-	Payment        *Payment `json:"payment"`
+	Order          Order        `json:"order"`
+	PreviousStatus Status       `json:"previous_status"`
+	Note           string       `json:"note"`
+	Check          string       `json:"check"`
+	Payment        *Payment     `json:"payment"`
+	Refund         *OrderRefund `json:"refund"`
 	Trade          *struct {
 		ID        string `json:"id"`
 		Provider  string `json:"provider"`

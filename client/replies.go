@@ -16,27 +16,28 @@ const (
 
 // Order is an order as it was at one Version.
 type Order struct {
-	ID           string          `json:"id"`
-	Status       Status          `json:"status"`
-	Amount       int64           `json:"amount"`
-	AmountPaid   int64           `json:"amount_paid"`
-	Currency     string          `json:"currency"`
-	CustomerID   string          `json:"customer_id"`
-	Items        []Item          `json:"items"`
-	Metadata     json.RawMessage `json:"metadata"`
-	Description  string          `json:"description"`
-	ReturnURL    string          `json:"return_url"`
-	Policy       string          `json:"policy"`
-	PartPayments bool            `json:"part_payments"`
-	CreatedAt    time.Time       `json:"created_at"`
-	ExpiresAt    time.Time       `json:"expires_at"`
-	ClosesAt     time.Time       `json:"closes_at"`
-	ConfirmedAt  time.Time       `json:"confirmed_at"`
-	PaidAt       time.Time       `json:"paid_at"`
-	ClosedAt     time.Time       `json:"closed_at"`
-	CloseReason  string          `json:"close_reason"`
-	Held         *Hold           `json:"held"`
-	Version      int64           `json:"version"`
+	ID             string          `json:"id"`
+	Status         Status          `json:"status"`
+	Amount         int64           `json:"amount"`
+	AmountPaid     int64           `json:"amount_paid"`
+	AmountRefunded int64           `json:"amount_refunded"`
+	Currency       string          `json:"currency"`
+	CustomerID     string          `json:"customer_id"`
+	Items          []Item          `json:"items"`
+	Metadata       json.RawMessage `json:"metadata"`
+	Description    string          `json:"description"`
+	ReturnURL      string          `json:"return_url"`
+	Policy         string          `json:"policy"`
+	PartPayments   bool            `json:"part_payments"`
+	CreatedAt      time.Time       `json:"created_at"`
+	ExpiresAt      time.Time       `json:"expires_at"`
+	ClosesAt       time.Time       `json:"closes_at"`
+	ConfirmedAt    time.Time       `json:"confirmed_at"`
+	PaidAt         time.Time       `json:"paid_at"`
+	ClosedAt       time.Time       `json:"closed_at"`
+	CloseReason    string          `json:"close_reason"`
+	Held           *Hold           `json:"held"`
+	Version        int64           `json:"version"`
 	// CheckoutToken comes only from [Client.CreateOrder] and [Client.Order]. So does CheckoutURL, which is Lapse's payment page.
 	CheckoutToken string `json:"checkout_token"`
 	CheckoutURL   string `json:"checkout_url"`
@@ -103,7 +104,7 @@ type UnmatchedPayment struct {
 	ReceivedAt time.Time `json:"received_at"`
 }
 
-// Refund is the latest attempt to return a payment.
+// Refund is the latest attempt to return a flagged payment.
 type Refund struct {
 	ID          string    `json:"id"`
 	Status      string    `json:"status"`

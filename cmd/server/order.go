@@ -45,7 +45,7 @@ func readWholeOrder(ctx context.Context, server client.Client, id string) ([]byt
 	// The token can cancel the order, and this output gets pasted into tickets.
 	delete(whole, "checkout_token")
 	delete(whole, "checkout_url")
-	for _, list := range []string{"payments", "trades", "timers", "events"} {
+	for _, list := range []string{"payments", "refunds", "trades", "timers", "events"} {
 		rows := []json.RawMessage{}
 		for row, err := range client.List[json.RawMessage](ctx, server, client.OrderPath(id)+"/"+list, nil) {
 			if rows = append(rows, row); err != nil {
@@ -62,6 +62,7 @@ func readWholeOrder(ctx context.Context, server client.Client, id string) ([]byt
 type orderStory struct {
 	client.Order
 	Payments []client.Payment
+	Refunds  []client.OrderRefund
 	Trades   []client.Trade
 	Timers   []client.Timer
 	Events   []client.Event
@@ -74,7 +75,8 @@ func (o *orderStory) print(out io.Writer) error {
 	if o.Held != nil {
 		t.row("Held", phrase(o.Held.Reason, "next check "+localTime(o.Held.NextCheckAt)))
 	}
-	t.row("Amount", phrase(money(o.Amount, o.Currency), textIf(o.AmountPaid > 0, money(o.AmountPaid, o.Currency)+" paid")))
+	t.row("Amount", phrase(money(o.Amount, o.Currency), textIf(o.AmountPaid > 0, money(o.AmountPaid, o.Currency)+" paid"),
+		textIf(o.AmountRefunded > 0, money(o.AmountRefunded, o.Currency)+" refunded")))
 	t.rowIfSet("For", o.Description)
 	t.rowIfSet("Customer", o.CustomerID)
 	t.rowIfSet("Policy", o.Policy)
@@ -89,6 +91,9 @@ func (o *orderStory) print(out io.Writer) error {
 	for _, payment := range o.Payments {
 		t.row("Payment", describePayment(payment))
 	}
+	for _, r := range o.Refunds {
+		t.row("Refund", phrase(r.ID, money(r.Amount, r.Currency)+" of "+r.PaymentID, r.Status, textIf(r.FinishedAt.IsZero(), "the money may still leave"), r.FailureReason))
+	}
 	for _, timer := range o.Timers {
 		t.row("Timer", phrase(timer.Name, timer.Status, localTime(timer.At)))
 	}
@@ -101,10 +106,6 @@ func (o *orderStory) print(out io.Writer) error {
 
 func describePayment(p client.Payment) string {
 	text := phrase(p.PaymentID, money(p.Amount, p.Currency), p.Outcome, textIf(p.Flagged, "flagged"), textIf(p.Resolution != "", "resolved as "+string(p.Resolution)))
-	text = phrase(text, textIf(p.Adjustment != 0, "counts for "+money(p.Amount-p.Adjustment, p.Currency)), textIf(p.Disputed, "disputed"),
+	return phrase(text, textIf(p.Adjustment != 0, "counts for "+money(p.Amount-p.Adjustment, p.Currency)), textIf(p.Disputed, "disputed"),
 		textIf(p.HasRefunds, cmp.Or(textIf(p.AmountRefunded > 0, money(p.AmountRefunded, p.Currency)), "some")+" has gone back"))
-	if p.Refund != nil {
-		text = phrase(text, "refund "+p.Refund.Status, p.Refund.Reason)
-	}
-	return text
 }

@@ -172,15 +172,21 @@ type judgement struct{ outcome, resolution string }
 
 // toldPayments is what a shop that follows the events knows of each payment. It fails if one of them is no news.
 func (r *Record) toldPayments() (map[string]judgement, error) {
-	told, last := map[string]judgement{}, map[string]Event{}
+	told, last, done := map[string]judgement{}, map[string]Event{}, map[string]bool{}
 	for _, event := range r.Events {
 		p := event.Data.Payment
 		before, isKnown := last[p.PaymentID]
 		switch event.Type {
 		case "order.reopened": // Its parts count again, so the next close is news.
 			maps.DeleteFunc(last, func(_ string, e Event) bool { return e.Data.Payment.Outcome == "partial" })
+		case "refund.succeeded":
+			if done[event.Data.Refund.ID] {
+				return nil, errors.New("one of its refunds succeeded twice")
+			}
+			done[event.Data.Refund.ID] = true
 		case "order.paid", "payment.received", "payment.flagged", "payment.resolved", "refund.requested", "refund.failed":
-			if isKnown && before.Type == event.Type && before.Data.Payment == p && event.Type != "refund.failed" {
+			isNewRefund := event.Data.Refund.ID != before.Data.Refund.ID || event.Type == "refund.failed"
+			if delete(done, event.Data.Refund.ID); isKnown && before.Type == event.Type && before.Data.Payment == p && !isNewRefund {
 				return nil, fmt.Errorf("one of its payments got the same %s twice", event.Type)
 			}
 			was, isTold := told[p.PaymentID]

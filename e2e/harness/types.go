@@ -7,23 +7,24 @@ import "time"
 
 // Order is an order as the API returns it. A time that is null is zero.
 type Order struct {
-	ID            string    `json:"id"`
-	Status        string    `json:"status"`
-	Amount        int64     `json:"amount"`
-	AmountPaid    int64     `json:"amount_paid"`
-	Policy        string    `json:"policy"`
-	ConfirmedAt   time.Time `json:"confirmed_at"`
-	Currency      string    `json:"currency"`
-	CreatedAt     time.Time `json:"created_at"`
-	ExpiresAt     time.Time `json:"expires_at"`
-	ClosesAt      time.Time `json:"closes_at"`
-	PaidAt        time.Time `json:"paid_at"`
-	ClosedAt      time.Time `json:"closed_at"`
-	CloseReason   string    `json:"close_reason"`
-	Held          Hold      `json:"held"`
-	Version       int64     `json:"version"`
-	CheckoutToken string    `json:"checkout_token"`
-	CheckoutURL   string    `json:"checkout_url"`
+	ID             string    `json:"id"`
+	Status         string    `json:"status"`
+	Amount         int64     `json:"amount"`
+	AmountPaid     int64     `json:"amount_paid"`
+	AmountRefunded int64     `json:"amount_refunded"`
+	Policy         string    `json:"policy"`
+	ConfirmedAt    time.Time `json:"confirmed_at"`
+	Currency       string    `json:"currency"`
+	CreatedAt      time.Time `json:"created_at"`
+	ExpiresAt      time.Time `json:"expires_at"`
+	ClosesAt       time.Time `json:"closes_at"`
+	PaidAt         time.Time `json:"paid_at"`
+	ClosedAt       time.Time `json:"closed_at"`
+	CloseReason    string    `json:"close_reason"`
+	Held           Hold      `json:"held"`
+	Version        int64     `json:"version"`
+	CheckoutToken  string    `json:"checkout_token"`
+	CheckoutURL    string    `json:"checkout_url"`
 }
 
 // Hold is zero unless the order is kept open.
@@ -97,6 +98,7 @@ type Payment struct {
 
 	AmountRefunded int64 `json:"amount_refunded"`
 	HasRefunds     bool  `json:"has_refunds"`
+	Disputed       bool  `json:"disputed"`
 	Refund         struct {
 		Status string `json:"status"`
 		Reason string `json:"reason"`
@@ -115,6 +117,7 @@ type Event struct {
 	Timestamp time.Time `json:"timestamp"`
 	Data      struct {
 		Payment  Payment `json:"payment"`
+		Refund   Refund  `json:"refund"`
 		Order    Order   `json:"order"`
 		Orders   []Order `json:"orders"` // of a payment check in batches
 		Check    string  `json:"check"`

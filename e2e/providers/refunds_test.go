@@ -36,7 +36,7 @@ func TestAPendingRefundCannotBeResolved(t *testing.T) {
 		r.awaitRefund(paymentID, "succeeded")
 		r.expect("a repeat to start nothing", r.Refund("A", paymentID).Must(r).Refund.Status == "succeeded")
 		r.refundedOnce(reference)
-		r.storyIs("A", "order.paid payment.flagged refund.requested payment.resolved")
+		r.storyIs("A", "order.paid payment.flagged refund.requested refund.succeeded payment.resolved")
 	})
 }
 
@@ -51,7 +51,7 @@ func TestARefusedRefundLeavesThePaymentFlaggedAndCanBeTriedAgain(t *testing.T) {
 		r.Refund("A", paymentID).Must(r)
 		r.awaitRefund(paymentID, "succeeded")
 		r.refundedOnce(reference)
-		r.storyIs("A", "order.paid payment.flagged refund.requested refund.failed refund.requested payment.resolved")
+		r.storyIs("A", "order.paid payment.flagged refund.requested refund.failed refund.requested refund.succeeded payment.resolved")
 	})
 }
 
@@ -72,10 +72,11 @@ func TestARefundThatFailsLaterIsFlaggedAgain(t *testing.T) {
 		looked := len(r.fake.Calls(fakepay.FindRefund))
 		r.post(success)
 		testenv.Eventually(r, "the overtaken notice to be checked", func() bool { return len(r.fake.Calls(fakepay.FindRefund)) > looked })
+		r.awaitPayment(paymentID, "to have no refund again", func(p harness.Payment) bool { return !p.HasRefunds })
 		r.Refund("A", paymentID).Must(r)
 		r.awaitRefund(paymentID, "succeeded")
 		r.refundedOnce(reference)
-		r.storyIs("A", "order.paid payment.flagged refund.requested payment.resolved refund.failed refund.requested payment.resolved")
+		r.storyIs("A", "order.paid payment.flagged refund.requested refund.succeeded payment.resolved refund.failed refund.requested refund.succeeded payment.resolved")
 	})
 }
 
@@ -205,7 +206,7 @@ func TestAStuckRefundCanBeNeitherAcceptedNorRepeated(t *testing.T) {
 	r.settleRefund(reference, fakepay.RefundSucceeded) // with no notice
 	r.awaitRefund(paymentID, "succeeded")
 	r.refundedOnce(reference)
-	r.storyIs("A", "order.closed payment.flagged refund.requested refund.failed payment.resolved")
+	r.storyIs("A", "order.closed payment.flagged refund.requested refund.failed refund.succeeded payment.resolved")
 }
 
 func TestMoneyThatIsRefundedByHandLaterPaysNothing(t *testing.T) {
@@ -224,7 +225,7 @@ func TestMoneyThatIsRefundedByHandLaterPaysNothing(t *testing.T) {
 		r.post(r.fake.RefundNotice(part))
 		r.payAndNotify(rest)
 		r.awaitPayment(r.fake.Trade(rest).PaymentID, "to count", func(harness.Payment) bool { return true })
-		r.storyIs("parts", "payment.received payment.flagged order.held payment.received")
+		r.storyIs("parts", "payment.received payment.flagged refund.succeeded order.held payment.received")
 		r.expect("only the rest to count", r.Get("parts").Must(r).AmountPaid == 29)
 	})
 }

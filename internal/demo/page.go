@@ -140,7 +140,7 @@ func (p page) Stage() string {
 		return "start"
 	case o.Status == "pending" && p.Trade.PaymentID != "" && o.Case == "lost" && !o.Reopened:
 		return "lost"
-	case o.Status == "pending" && p.Trade.PaymentID != "" && !p.Trade.Refunded:
+	case o.Status == "pending" && p.Trade.PaymentID != "" && p.Trade.Refunded() == 0:
 		return "paying"
 	case o.Status == "pending" && !o.ConfirmedAt.IsZero():
 		return "confirmed"
@@ -150,7 +150,7 @@ func (p page) Stage() string {
 		return "dawdling"
 	case o.Status == "pending":
 		return "pending"
-	case o.Status == "closed" && p.Trade.Refunded:
+	case o.Status == "closed" && p.Trade.Refunded() > 0:
 		return "refunded"
 	case o.Status == "closed" && o.Case == "late":
 		return "late"

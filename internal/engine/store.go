@@ -35,6 +35,10 @@ type Reader interface {
 	Timeline(ctx context.Context, orderID string, paging order.Paging) (order.Page[order.Event], error)
 	// Payments lists one order's payments oldest first, or everyone's newest first.
 	Payments(ctx context.Context, query order.PaymentQuery) (order.Page[order.Payment], error)
+	// Refunds lists one order's refunds, oldest first.
+	Refunds(ctx context.Context, orderID string, paging order.Paging) (order.Page[order.Refund], error)
+	// Ledger lists oldest first.
+	Ledger(ctx context.Context, query order.LedgerQuery) (order.Page[order.Movement], error)
 	// Timers lists one order's follow-ups and reminders, earliest first.
 	Timers(ctx context.Context, orderID string) ([]order.Timer, error)
 	// Trades lists one order's trades, oldest first.
@@ -46,4 +50,6 @@ type Reader interface {
 	// UnknownTrades lists those that their providers do not know.
 	UnknownTrades(ctx context.Context, paging order.Paging) (order.Page[order.Trade], error)
 	Counts(ctx context.Context) (order.Counts, error)
+	// Now is the database's time.
+	Now() order.Time
 }

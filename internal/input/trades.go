@@ -55,6 +55,16 @@ func RequestRefund(f *Fields, id, paymentID string, actor order.Actor) (order.Re
 	return command, f.Err()
 }
 
+// CreateRefund reads a request to return all or part of a payment.
+func CreateRefund(f *Fields, id string, actor order.Actor) (order.CreateRefund, error) {
+	f.Require("id")
+	command := order.CreateRefund{
+		ID: id, RefundID: f.ID("id"), PaymentID: f.ID("payment_id"), Amount: Get(f, "amount", Between(1, MaxAmount)),
+		IfVersion: f.ifVersion(), Reason: f.Text("reason"), Actor: actor,
+	}
+	return command, f.Err()
+}
+
 // CloseTrade reads a request to close one trade.
 func CloseTrade(f *Fields, id, tradeID string, actor order.Actor) (order.CloseTrade, error) {
 	command := order.CloseTrade{ID: id, TradeID: tradeID, Force: Get(f, "force", ParseBool), Note: f.Text("note"), Actor: actor}

@@ -76,15 +76,16 @@ func (r Returned) TakenBack() bool { return r.HasRefunds || r.Disputed }
 // after adds what a report says of a payment of this amount.
 func (r Returned) after(report TradeReport, amount int64) Returned {
 	said := report.Charge.Returned
-	switch {
-	case report.AllRefunds:
+	if said.Disputed = said.Disputed || r.Disputed; report.AllRefunds {
 		return said
-	case report.RefundID == "":
-		r.AmountRefunded, r.Summed = max(r.AmountRefunded, said.AmountRefunded), cmp.Or(r.Summed, said.Summed)
-	case !r.Summed.has(report.RefundID):
-		r.AmountRefunded, r.Summed = min(r.AmountRefunded+said.AmountRefunded, amount), r.Summed.with(report.RefundID)
 	}
-	r.HasRefunds, r.Disputed = r.HasRefunds || said.HasRefunds, r.Disputed || said.Disputed
+	r.AmountRefunded, r.Summed = max(r.AmountRefunded, said.AmountRefunded), cmp.Or(r.Summed, said.Summed)
+	for _, named := range report.Refunds {
+		if named.State == RefundDone && named.Amount > 0 && !r.Summed.has(named.Reference) {
+			r.AmountRefunded, r.Summed = min(r.AmountRefunded+named.Amount, amount), r.Summed.with(named.Reference)
+		}
+	}
+	r.HasRefunds, r.Disputed = r.HasRefunds || said.HasRefunds, said.Disputed
 	return r
 }
 
@@ -168,7 +169,7 @@ func (d *Decision) claim(t *Trade, report *TradeReport) (isOurs bool) {
 		return true
 	}
 	charge = d.merged(*report, charge)
-	report.Charge, report.RefundID = charge, ""
+	report.Charge = charge
 	t.Aliases = t.Aliases.with(string(charge.Alias))
 	d.putCharge(Charge{
 		ChargeKey: charge.ChargeKey, Status: ChargeMatched, OrderID: Text(d.Order.ID), Reference: t.Reference, ReceivedAt: charge.ReceivedAt,

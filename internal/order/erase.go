@@ -5,7 +5,7 @@ import (
 )
 
 // Erase scrubs what may be personal from an order: its customer, content,
-// requests to providers, notes and payloads, in its history too. Ids, amounts and times stay,
+// requests to providers, notes, reasons and payloads, in its history too. Ids, amounts and times stay,
 // and so does the order's course: a pending one still closes.
 type Erase struct {
 	ID    string
@@ -23,6 +23,9 @@ func (c Erase) apply(d *Decision) *Refusal {
 	for i := range d.Trades {
 		d.Trades[i].Opening = Opening{}
 	}
+	for i := range d.Refunds {
+		d.Refunds[i].Reason = ""
+	}
 	if o := &d.Order; o.CustomerID != "" || !o.Equal(Content{}) {
 		o.CustomerID, o.Content, o.Revision = "", Content{}, 0
 		d.change(OrderUpdated, c.Actor, Detail{})
@@ -33,6 +36,10 @@ func (c Erase) apply(d *Decision) *Refusal {
 // Scrubbed is the detail as it is after an erasure.
 func (d Detail) Scrubbed() Detail {
 	d.Note = ""
+	if d.Refund != nil {
+		d.Refund = new(*d.Refund)
+		d.Refund.Reason = ""
+	}
 	if d.Timer != nil {
 		d.Timer = &FiredTimer{Name: d.Timer.Name}
 	}

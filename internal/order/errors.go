@@ -36,6 +36,9 @@ const (
 	CodeProviderRefused     Code = "provider_refused"
 	CodeProviderUnavailable Code = "provider_unavailable" // transient
 	CodeRefundPending       Code = "refund_pending"
+	CodeRefundTooLarge      Code = "refund_too_large"
+	CodeRefundConflict      Code = "refund_conflict"
+	CodeTooManyRefunds      Code = "too_many_refunds"
 	CodeAlreadyRefunded     Code = "already_refunded"
 	CodeNotRefundable       Code = "not_refundable"
 	CodeTooManyRequests     Code = "too_many_requests"

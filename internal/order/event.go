@@ -24,10 +24,12 @@ const (
 	PaymentReceived      EventType = "payment.received"
 	PaymentFlagged       EventType = "payment.flagged"
 	PaymentResolved      EventType = "payment.resolved"
+	PaymentDisputed      EventType = "payment.disputed"
 	TradeIsProcessing    EventType = "trade.processing"
 	TradeHasFailed       EventType = "trade.failed"
 	TradeWasClosed       EventType = "trade.closed"
 	RefundWasRequested   EventType = "refund.requested"
+	RefundHasSucceeded   EventType = "refund.succeeded"
 	RefundHasFailed      EventType = "refund.failed"
 )
 
@@ -36,7 +38,7 @@ func EventTypes() []EventType {
 	return []EventType{
 		OrderCreated, OrderUpdated, OrderPaid, OrderClosed, OrderDeadlineChanged, OrderReopened,
 		OrderConfirmed, OrderHeld, OrderReminder, OrderTimer, PaymentReceived, PaymentFlagged, PaymentResolved,
-		TradeIsProcessing, TradeHasFailed, TradeWasClosed, RefundWasRequested, RefundHasFailed,
+		PaymentDisputed, TradeIsProcessing, TradeHasFailed, TradeWasClosed, RefundWasRequested, RefundHasSucceeded, RefundHasFailed,
 	}
 }
 
@@ -66,6 +68,7 @@ type Detail struct {
 	Note           string      `json:"note,omitempty"`
 	Check          Verdict     `json:"check,omitempty"`
 	Payment        *Payment    `json:"payment,omitempty"`
+	Refund         *Refund     `json:"refund,omitempty"`
 	Trade          *TradeIDs   `json:"trade,omitempty"`
 	Reminder       *Reminder   `json:"reminder,omitempty"`
 	Timer          *FiredTimer `json:"timer,omitempty"`

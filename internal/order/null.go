@@ -58,11 +58,11 @@ func (h Hold) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(h))
 }
 
-func (r Refund) MarshalJSON() ([]byte, error) {
+func (r RefundAttempt) MarshalJSON() ([]byte, error) {
 	if r.Status == "" {
 		return []byte("null"), nil
 	}
-	type plain Refund
+	type plain RefundAttempt
 	return json.Marshal(plain(r))
 }
 

@@ -37,21 +37,23 @@ type Order struct {
 	Status Status `json:"status"`
 	Amount int64  `json:"amount"`
 	// AmountPaid is the money that counts towards Amount. Parts stay in it until they are refunded or dismissed.
-	AmountPaid   int64      `json:"amount_paid"`
-	Currency     string     `json:"currency" event:"-"`
-	CustomerID   CustomerID `json:"customer_id" event:"-"`
-	Content      `gorm:"-"`
-	Policy       PolicyName  `json:"policy"`
-	PartPayments bool        `json:"part_payments"`
-	CreatedAt    Time        `json:"created_at" event:"-" gorm:"autoCreateTime:false"`
-	ExpiresAt    Time        `json:"expires_at"`
-	ClosesAt     Time        `json:"closes_at"`
-	ConfirmedAt  Time        `json:"confirmed_at"`
-	PaidAt       Time        `json:"paid_at"`
-	ClosedAt     Time        `json:"closed_at"`
-	CloseReason  CloseReason `json:"close_reason"`
-	Held         Hold        `json:"held" gorm:"embedded"`
-	Version      int64       `json:"version"`
+	AmountPaid int64 `json:"amount_paid"`
+	// AmountRefunded is what has gone back since, of the payments that have paid the order.
+	AmountRefunded int64      `json:"amount_refunded"`
+	Currency       string     `json:"currency" event:"-"`
+	CustomerID     CustomerID `json:"customer_id" event:"-"`
+	Content        `gorm:"-"`
+	Policy         PolicyName  `json:"policy"`
+	PartPayments   bool        `json:"part_payments"`
+	CreatedAt      Time        `json:"created_at" event:"-" gorm:"autoCreateTime:false"`
+	ExpiresAt      Time        `json:"expires_at"`
+	ClosesAt       Time        `json:"closes_at"`
+	ConfirmedAt    Time        `json:"confirmed_at"`
+	PaidAt         Time        `json:"paid_at"`
+	ClosedAt       Time        `json:"closed_at"`
+	CloseReason    CloseReason `json:"close_reason"`
+	Held           Hold        `json:"held" gorm:"embedded"`
+	Version        int64       `json:"version"`
 
 	// Revision is the Version that last wrote Content, or 0 if none has.
 	Revision int64 `json:"-"`

@@ -42,9 +42,9 @@ type Payment struct {
 
 	Outcome Outcome `json:"outcome"`
 	// Flagged is true while the payment waits for a resolution.
-	Flagged    bool       `json:"flagged"`
-	Resolution Resolution `json:"resolution"`
-	Refund     Refund     `json:"refund" gorm:"embedded;embeddedPrefix:refund_"`
+	Flagged    bool          `json:"flagged"`
+	Resolution Resolution    `json:"resolution"`
+	Refund     RefundAttempt `json:"refund" gorm:"embedded;embeddedPrefix:refund_"`
 	// ResolvedByRefund is true if Resolution is no person's decision, and so falls with the refund.
 	ResolvedByRefund bool `json:"-"`
 	// Number counts the order's payments from 1, in order of arrival.

@@ -35,6 +35,7 @@ func (d *Decision) tradePaid(t *Trade, report TradeReport, detail Detail) {
 	if p.Outcome = d.outcomeOf(p); !d.acceptIfAutomatic(p) {
 		d.refundIfAutomatic(d.receive(p, ByProvider(t.Provider), detail))
 	}
+	d.hearReturns(t, false, report)
 }
 
 // adjustment is what the provider has added to the price by itself, given what was due.
@@ -73,6 +74,7 @@ func (d *Decision) correct(t *Trade, was Payment, report TradeReport, detail Det
 	if p = d.judgeAgain(was, p, isGone, ByProvider(t.Provider), detail); wasShops && !d.acceptIfAutomatic(p) {
 		d.refundIfAutomatic(p)
 	}
+	d.hearReturns(t, was.Disputed, report)
 }
 
 // judgeAgain stores p in place of was, and works out anew what it does for the order if its worth has changed.

@@ -13,7 +13,7 @@ type providerModel struct {
 	trades  map[string]TradeReport
 	refunds map[Text]RefundState
 	// refundIDs has every refund that a payment was asked for.
-	refundIDs map[string][]Text
+	refundIDs map[string][]Refund
 	// answers are on their way to Lapse.
 	answers []Command
 	// attempts counts the requests to open a trade, and captured has the references of those that Lapse is to capture.
@@ -22,7 +22,7 @@ type providerModel struct {
 }
 
 func newProviderModel() *providerModel {
-	return &providerModel{trades: map[string]TradeReport{}, refunds: map[Text]RefundState{}, refundIDs: map[string][]Text{}, captured: map[string]bool{}}
+	return &providerModel{trades: map[string]TradeReport{}, refunds: map[Text]RefundState{}, refundIDs: map[string][]Refund{}, captured: map[string]bool{}}
 }
 
 func oneOf[T any](t *rapid.T, label string, choices ...T) T {
@@ -38,7 +38,7 @@ func (m *providerModel) drawCommand(t *rapid.T, s *State, now Time) Command {
 	}
 	paymentID := "paid-" + key.Reference
 	i := slices.IndexFunc(s.Trades, func(t Trade) bool { return t.TradeKey == key })
-	kind := oneOf(t, "trade command", "answer", "call", "answer", "call", "add", "add", "notice", "notice", "refund", "accept", "dismiss", "report", "close", "wake", "sync", "cancel", "open", "open", "hint")
+	kind := oneOf(t, "trade command", "answer", "call", "answer", "call", "add", "add", "notice", "notice", "refund", "refund a part", "accept", "dismiss", "report", "close", "wake", "sync", "cancel", "open", "open", "hint")
 	switch {
 	case !s.Exists():
 		return Create{ID: "A", Amount: 100, Currency: "EUR", Policy: oneOf[PolicyName](t, "policy", "card", "transfer"), Terms: Terms{Expires: When{At: now + 1500}}}
@@ -63,6 +63,8 @@ func (m *providerModel) drawCommand(t *rapid.T, s *State, now Time) Command {
 		}
 	case kind == "refund":
 		return RequestRefund{ID: "A", PaymentID: paymentID}
+	case kind == "refund a part":
+		return CreateRefund{ID: "A", RefundID: oneOf(t, "refund", "r", "s", "t"), PaymentID: oneOf(t, "of", paymentID, ""), Amount: oneOf[int64](t, "amount", 0, 30, 80), Reason: "dented"}
 	case kind == "accept":
 		return Resolve{ID: "A", PaymentID: paymentID, Resolution: oneOf(t, "resolution", ResolutionAccepted, ResolutionAccepted, ResolutionDismissed), asked: true, ForgiveBalance: true}
 	case kind == "dismiss":
@@ -142,23 +144,23 @@ func (m *providerModel) call(t *rapid.T, call *Call) {
 	if trade.Status == TradeOpening {
 		m.open(t, trade, trade.LeaseUntil)
 	}
-	if call.Query {
-		answer := ReportTrade{ID: "A", Trade: trade.TradeKey, Report: m.advance(t, trade.Reference), AskedAt: call.At, ForBuyerCancel: call.ForBuyerCancel, OfCapture: call.Capture}
+	if trade.Status != TradeOpening && call.Refund == nil {
+		answer := ReportTrade{
+			ID: "A", Trade: trade.TradeKey, Report: m.advance(t, trade.Reference), AskedAt: call.At, Lease: trade.LeaseUntil, ForBuyerCancel: call.ForBuyerCancel, OfCapture: call.Capture,
+		}
 		if call.Capture && answer.Report.State == StateAuthorised {
 			answer.Report.State = oneOf(t, "capture", StatePaid, StatePaid, StatePayable)
 			m.trades[trade.Reference] = answer.Report
 			answer.Report.State = oneOf(t, "its reply", answer.Report.State, StateUnclear)
 		}
-		if call.Refund == nil {
-			answer.Lease = trade.LeaseUntil
-		}
+		answer.Report.Audited = trade.Status == TradePaid
 		m.answers = append(m.answers, answer)
 	}
 	if call.Refund == nil {
 		return
 	}
-	refund := call.Refund.Refund
-	state, known := m.refunds[refund.ID]
+	refund := *call.Refund
+	state, known := m.refunds[refund.Reference]
 	switch {
 	case !known && refund.Status != RefundPending:
 		state = RefundMissing
@@ -168,19 +170,24 @@ func (m *providerModel) call(t *rapid.T, call *Call) {
 		state = oneOf(t, "refund", RefundDone, state, RefundUndone)
 	}
 	if state != RefundMissing && state != RefundRefused {
-		if m.refunds[refund.ID] = state; !known {
-			m.refundIDs[call.Refund.PaymentID] = append(m.refundIDs[call.Refund.PaymentID], refund.ID)
+		if m.refunds[refund.Reference] = state; !known {
+			m.refundIDs[refund.PaymentID] = append(m.refundIDs[refund.PaymentID], refund)
 		}
 	}
-	m.answers = append(m.answers, ReportRefund{Asked: trade, RefundID: refund.ID, Report: RefundReport{State: oneOf(t, "reply", state, state, RefundUnclear)}})
+	m.answers = append(m.answers, ReportRefund{Call: call, Report: RefundReport{State: oneOf(t, "reply", state, state, RefundUnclear)}})
 }
 
 // check judges the money from the provider's side.
 func (m *providerModel) check(t *rapid.T, s *State) {
 	for _, p := range s.Payments {
-		left := slices.DeleteFunc(slices.Clone(m.refundIDs[p.PaymentID]), func(id Text) bool { return m.refunds[id] == RefundUndone })
-		if len(left) > 1 || len(left) == 1 && p.Counts() {
-			t.Fatalf("%+v has the refunds %v", p, left)
+		var left int64
+		for _, refund := range m.refundIDs[p.PaymentID] {
+			if m.refunds[refund.Reference] != RefundUndone {
+				left += refund.Amount
+			}
+		}
+		if left > p.Amount || left > 0 && p.Counts() && (p.Refund.ID != "" && m.refunds[p.Refund.ID] != RefundUndone && m.refunds[p.Refund.ID] != "" || s.Order.Status != Paid) {
+			t.Fatalf("%+v has the refunds %v", p, m.refundIDs[p.PaymentID])
 		}
 		if said := m.trades[string(p.Trade)].Charge; p.Trade != "" && p.Amount != said.Amount {
 			t.Fatalf("%+v does not have the provider's figures, %+v", p, said)
@@ -188,9 +195,22 @@ func (m *providerModel) check(t *rapid.T, s *State) {
 		if p.Trade != "" && slices.ContainsFunc(s.Payments, func(other Payment) bool { return other.Trade == p.Trade && other != p }) {
 			t.Fatalf("the money of %+v is stored twice", p)
 		}
-		if p.Refund.Status != "" && p.Refund.FinishedAt == 0 && !slices.ContainsFunc(s.Trades, func(t Trade) bool { return t.Refunding && t.Reference == string(p.Trade) }) {
-			t.Fatalf("the refund of %+v is forgotten", p)
+	}
+	var refunded int64
+	for _, r := range s.Refunds {
+		p := s.Payments[slices.IndexFunc(s.Payments, func(p Payment) bool { return p.PaymentID == r.PaymentID })]
+		if r.FinishedAt == 0 && !slices.ContainsFunc(s.Trades, func(t Trade) bool { return r.DueAt != 0 && t.DueAt != 0 && t.Reference == string(p.Trade) }) {
+			t.Fatalf("the refund %+v is forgotten", r)
 		}
+		if r.Status == RefundSucceeded && p.Counts() && p.Currency == s.Order.Currency {
+			refunded += r.Amount
+		}
+		if s.Refunds.committed(p) > p.Amount && r.Source == RefundByLapse && p.Reported.Currency == "" {
+			t.Fatalf("more of %+v is refunded than was charged: %+v", p, s.Refunds)
+		}
+	}
+	if refunded != s.Order.AmountRefunded {
+		t.Fatalf("the refunds come to %d in %+v", refunded, s)
 	}
 	for _, trade := range s.Trades {
 		if trade.Status == TradePaid && !slices.ContainsFunc(s.Payments, func(p Payment) bool { return p.PaymentID == string(trade.PaymentID) }) {

@@ -124,6 +124,7 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 
 			before, charges := state, slices.Clone(env.Charges)
 			before.Payments, before.Timers, before.Trades = slices.Clone(state.Payments), slices.Clone(state.Timers), slices.Clone(state.Trades)
+			before.Refunds = slices.Clone(state.Refunds)
 			d := Decide(state, command, env)
 			if !reflect.DeepEqual(state, before) || !slices.Equal(env.Charges, charges) {
 				t.Fatalf("%+v changed its input", command)
@@ -164,7 +165,7 @@ func TestPromisesHoldInAnyHistory(t *testing.T) {
 	})
 	for _, reached := range []string{
 		"payment.received pending", "payment.resolved closed", "order.confirmed pending",
-		"trade.closed pending", "trade.closed paid", "refund.requested closed", "refund.requested paid", "refund.failed paid",
+		"trade.closed pending", "trade.closed paid", "refund.requested closed", "refund.requested paid", "refund.failed paid", "refund.succeeded paid",
 		"trade.processing pending", "trade.failed pending", "held payment_flagged", "held payment_unmatched", "capture true",
 	} {
 		if !drawn[reached] {
@@ -216,7 +217,7 @@ func checkOptOut(t *rapid.T, whole State, command Command, want *Decision, env E
 			s.Timers = from.Timers
 		}
 		if parts&WithTrades == 0 {
-			s.Trades = from.Trades
+			s.Trades, s.Refunds = from.Trades, from.Refunds
 		}
 	}
 	loaded := whole
@@ -286,8 +287,9 @@ func checkState(t *rapid.T, s *State) {
 		if trade.Trouble == TroubleFailing && trade.DueAt == 0 {
 			t.Fatalf("%+v counts as a backlog, but has no call to make", trade)
 		}
+		isRefunding := slices.ContainsFunc(s.Refunds, func(r Refund) bool { return r.DueAt != 0 && r.PaymentID == string(trade.PaymentID) })
 		isLeftOpen := trade.Status == TradeOpen && trade.Closing == "" && trade.AskAt == 0
-		if (trade.DueAt != 0) != (trade.Live() && (!isLeftOpen || !o.Confirmed()) || trade.Status == TradeOpening || trade.Refunding || trade.AskAt != 0) || isLeftOpen && o.CountsDown() && trade.DueAt < o.ClosesAt {
+		if (trade.DueAt != 0) != (trade.Live() && (!isLeftOpen || !o.Confirmed()) || trade.Status == TradeOpening || isRefunding || trade.AskAt != 0) || isLeftOpen && o.CountsDown() && trade.DueAt < o.ClosesAt {
 			t.Fatalf("P3: the next call about %+v is forgotten or early, in %+v", trade, o)
 		}
 	}
@@ -376,8 +378,8 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	for _, event := range d.Events {
 		// An event shows the order as the last one did, or else has the next version and shows a change.
 		same := reflect.DeepEqual(visible(event.Order), visible(shown))
-		mayKeep := slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer, TradeIsProcessing, TradeHasFailed, TradeWasClosed, RefundWasRequested, RefundHasFailed}, event.Type)
-		takesMoneyOut := event.Type == PaymentResolved || event.Type == RefundWasRequested || event.Type == PaymentFlagged && event.Actor.Kind == "provider"
+		mayKeep := slices.Contains([]EventType{PaymentFlagged, PaymentResolved, OrderReminder, OrderTimer, TradeIsProcessing, TradeHasFailed, TradeWasClosed, RefundWasRequested, RefundHasSucceeded, RefundHasFailed, PaymentDisputed}, event.Type)
+		takesMoneyOut := event.Type == PaymentResolved || event.Refund != nil || event.Type == PaymentFlagged && event.Actor.Kind == "provider"
 		if same && !mayKeep || !same && (event.Order.Version != shown.Version+1 || mayKeep && !takesMoneyOut) {
 			t.Fatalf("P5: %s shows %+v after %+v", event.Type, event.Order, shown)
 		}
@@ -396,7 +398,7 @@ func checkStep(t *rapid.T, before *State, command Command, d *Decision, env Env)
 	for _, p := range d.Payments {
 		i := slices.IndexFunc(before.Payments, func(old Payment) bool { return old.PaymentID == p.PaymentID })
 		told := slices.ContainsFunc(d.Events, func(e Event) bool {
-			return (e.Type == PaymentFlagged || e.Type == RefundHasFailed) && e.Payment.PaymentID == p.PaymentID && e.Payment.Flagged
+			return (e.Type == PaymentFlagged || e.Type == RefundHasFailed || e.Type == RefundHasSucceeded && e.Refund.Source == RefundByLapse) && e.Payment.PaymentID == p.PaymentID && e.Payment.Flagged
 		})
 		isNews := i < 0 || !before.Payments[i].Flagged || p.Refund.Status != RefundPending && before.Payments[i].Refund != p.Refund
 		if p.Flagged && isNews && !told || told && !isNews && before.Payments[i].Value() == p.Value() && before.Payments[i].Returned == p.Returned {

@@ -30,99 +30,93 @@ const (
 
 // RefundReport is what a provider says of a refund.
 type RefundReport struct {
-	State RefundState
-	Said  string
+	State     RefundState
+	Reference string
+	// Amount and At are zero if it does not say.
+	Amount int64
+	At     Time
+	Said   string
+}
+
+// nextRefund is the first of a trade's refunds that needs a call, or nil.
+func (d *Decision) nextRefund(t *Trade) (next *Refund) {
+	for i := range d.Refunds {
+		if r := &d.Refunds[i]; r.DueAt != 0 && d.tradeOf(d.payment(r.PaymentID)) == t && (next == nil || r.DueAt < next.DueAt) {
+			next = r
+		}
+	}
+	return next
+}
+
+// leaseRefund starts a call that makes one refund, or looks for it. The lease is the trade's, so its refunds take turns.
+func (d *Decision) leaseRefund(t *Trade) *Call {
+	r := d.nextRefund(t)
+	t.extendLease(d.env.Now)
+	r.Tries, r.DueAt = r.Tries+1, t.LeaseUntil
+	return &Call{Trade: *t, At: d.env.Now, Refund: new(*r), Charged: d.payment(r.PaymentID).Amount}
+}
+
+// lookAgain has the provider asked about a refund now. A refusal that waits for its second look keeps that time.
+func (d *Decision) lookAgain(r *Refund) {
+	if r.Status != RefundPending || r.Heard != RefundRefused {
+		r.DueAt = min(cmp.Or(r.DueAt, d.env.Now), d.env.Now)
+	}
 }
 
 // ReportRefund acts on the answer to a call that [BeginCall] began. It counts only while that call has the lease.
 type ReportRefund struct {
-	Asked    Trade // as BeginCall left it
-	RefundID Text
-	Report   RefundReport
+	Call   *Call
+	Report RefundReport
 }
 
-func (c ReportRefund) orderID() string { return c.Asked.OrderID }
+func (c ReportRefund) orderID() string { return c.Call.Trade.OrderID }
 
 func (c ReportRefund) apply(d *Decision) *Refusal {
-	t := d.findTrade(c.Asked.TradeKey)
-	if t == nil || !t.Refunding || t.LeaseUntil != c.Asked.LeaseUntil {
+	t, now, state := d.findTrade(c.Call.Trade.TradeKey), d.env.Now, c.Report.State
+	r := d.Refunds.first(func(r Refund) bool { return r.Reference == c.Call.Refund.Reference })
+	if t == nil || r == nil || t.LeaseUntil != c.Call.Trade.LeaseUntil {
 		return nil
 	}
-	p, state := d.Payments[d.findPayment(string(t.PaymentID))], c.Report.State
-	if t.LeaseUntil = 0; p.Refund.ID != c.RefundID {
-		return nil // A new attempt has begun meanwhile.
-	}
-	if t.LastAnswer, t.LastAnswerAt, t.Trouble = Text(c.Report.Said), d.env.Now, ""; state == RefundUnclear {
-		t.Trouble = TroubleFailing
-	}
-	isHopeless := state == RefundUnclear && t.Tries >= minUnclearTries && d.env.Now.Sub(p.Refund.RequestedAt) >= maxUnclear
+	isOutdated := r.DueAt < t.LeaseUntil // News of it has come during the call.
+	isHopeless := state == RefundUnclear && r.Tries >= minUnclearTries && now.Sub(r.RequestedAt) >= maxUnclear
 	// An earlier call may have made the refund, which the provider does not show yet. That would be why it refuses.
-	mayHaveWorked := state == RefundRefused && t.Tries > 1 && !t.RefundRefused
-	t.RefundRefused = mayHaveWorked
+	mayHaveWorked := state == RefundRefused && r.Tries > 1 && r.Heard != RefundRefused
 
+	t.LeaseUntil, t.LastAnswer, t.LastAnswerAt = 0, Text(c.Report.Said), now
+	if r.Heard = state; state == RefundUnclear {
+		t.Trouble = TroubleFailing
+	} else if t.Trouble == TroubleFailing {
+		t.Trouble = ""
+		d.wake(t)
+	}
+	if r.Status == RefundPending { // After a restore, the provider may have it from an earlier request.
+		r.Amount = cmp.Or(c.Report.Amount, r.Amount)
+	}
+	isFinal := true
 	switch {
 	case mayHaveWorked:
-		t.RetryAt = d.env.Now.Add(refusalRecheck)
+		r.DueAt = now.Add(refusalRecheck)
 		return nil
 	case state == RefundDone:
-		d.refundSucceeded(p)
-	case state == RefundUndone, state == RefundRefused, state == RefundMissing && p.Refund.Status == RefundFailed:
-		d.refundFailed(p, c.Report.Said, d.env.Now)
-	case state == RefundMissing && p.Refund.Status == RefundSucceeded:
-	case state == RefundStuck, isHopeless && p.Refund.Status == RefundPending:
-		d.refundFailed(p, c.Report.Said, 0)
+		d.refundSucceeded(r, now)
+	case state == RefundUndone, state == RefundRefused, state == RefundMissing && r.Status == RefundFailed:
+		d.refundFailed(r, c.Report.Said, now)
+	case state == RefundMissing && r.Status == RefundSucceeded:
+	case state == RefundStuck, isHopeless && r.Status == RefundPending:
+		d.refundFailed(r, c.Report.Said, 0)
 		fallthrough
 	default:
-		t.RetryAt = cmp.Or(t.RetryAt, d.env.Now.Add(backoff(t.Tries+1, maxBackgroundBackoff)))
-		return nil
+		isFinal = false
 	}
-	// RetryAt is set only if a notice has come during the call, whose answer may then be out of date.
-	t.Refunding, t.Tries = t.RetryAt != 0, 0
+	switch {
+	case isOutdated:
+	case isFinal:
+		r.DueAt, r.Tries = 0, 0
+	default:
+		r.DueAt = now.Add(backoff(r.Tries+1, maxBackgroundBackoff))
+	}
+	if p := d.payment(r.PaymentID); isFinal && (d.unexplained(p) > 0 || state == RefundUndone && p.HasRefunds) {
+		d.ask(t, now)
+	}
 	return nil
-}
-
-func (d *Decision) refundSucceeded(p Payment) {
-	if p.Refund.Status == RefundSucceeded {
-		return
-	}
-	p.Refund.Status, p.Refund.Reason, p.Refund.FinishedAt = RefundSucceeded, "", d.env.Now
-	p.AmountRefunded, p.HasRefunds = p.Amount, true
-	if !p.Flagged { // A person has resolved it meanwhile.
-		d.putPayment(p)
-		return
-	}
-	p.Resolution, p.ResolvedByRefund, p.Flagged = ResolutionRefunded, true, false
-	d.putPayment(p)
-	d.emit(PaymentResolved, ByProvider(p.Provider), Detail{Payment: &p})
-}
-
-func (d *Decision) refundFailed(p Payment, reason string, finishedAt Time) {
-	if p.Refund.Status == RefundFailed && (p.Refund.FinishedAt == 0) == (finishedAt == 0) {
-		return
-	}
-	if p.Refund.Status == RefundSucceeded {
-		p.AmountRefunded, p.HasRefunds = 0, false
-	}
-	p.Refund.Status, p.Refund.Reason, p.Refund.FinishedAt = RefundFailed, Text(reason), finishedAt
-	if p.ResolvedByRefund {
-		p.Resolution, p.ResolvedByRefund, p.Flagged = "", false, true
-	}
-	d.putPayment(p)
-	d.emit(RefundHasFailed, ByProvider(p.Provider), Detail{Payment: &p})
-}
-
-// recheckRefunds has the provider asked about a paid trade's refunds. Notices about
-// them can come in any sequence, and a refund can be undone, so none is the last word.
-func (d *Decision) recheckRefunds(t *Trade) {
-	i := d.findPayment(string(t.PaymentID))
-	if i < 0 {
-		return
-	}
-	p := d.Payments[i]
-	if t = cmp.Or(d.tradeOf(p), t); p.Refund.ID != "" {
-		if t.Refunding = true; !t.RefundRefused {
-			t.RetryAt = d.env.Now
-		}
-	}
-	d.ask(t, d.env.Now)
 }

@@ -12,10 +12,10 @@ func TestARefundThatStaysUnclearGoesToAPerson(t *testing.T) {
 	answer := func(state RefundState) Payment {
 		env.Now = d.Trades[0].DueAt
 		d = Decide(d.State, BeginCall{ID: "A", Topic: d.Trades[0].Topic()}, env)
-		d = Decide(d.State, ReportRefund{Asked: d.Call.Trade, RefundID: d.Call.Refund.Refund.ID, Report: RefundReport{State: state}}, env)
+		d = Decide(d.State, ReportRefund{Call: d.Call, Report: RefundReport{State: state}}, env)
 		return d.Payments[0]
 	}
-	for d.Trades[0].DueAt.Sub(start) < maxUnclear || d.Trades[0].Tries < minUnclearTries-1 {
+	for d.Trades[0].DueAt.Sub(start) < maxUnclear || d.Refunds[0].Tries < minUnclearTries-1 {
 		if p := answer(RefundUnclear); p.Refund.Status != RefundPending {
 			t.Fatalf("gave up early: %+v", p)
 		}

@@ -18,6 +18,8 @@ type State struct {
 	PaymentCount, FlaggedCount int64
 	Timers                     []Timer
 	Trades                     []Trade
+	// Refunds is there whenever Trades is.
+	Refunds Refunds
 	// Stock is sorted by StockID. It is there for any command that could move it; see [Order.MayMoveStock].
 	Stock []StockLine
 }
@@ -83,8 +85,9 @@ type Decision struct {
 	Events []Event
 	// Charges is [Env.Charges] after the command.
 	Charges Charges
-	// Payment, Timer and Trade are those that the command was about, if any.
+	// Payment, Refund, Timer and Trade are those that the command was about, if any.
 	Payment *Payment
+	Refund  *Refund
 	Timer   *Timer
 	Trade   *Trade
 	// NewTrade is true if the command has registered or opened a trade.
@@ -118,7 +121,7 @@ func (d *Decision) Created() bool { return d.Changed() && d.Events[0].Type == Or
 // Decide applies the rules. It does no I/O and leaves state untouched.
 func Decide(state State, command Command, env Env) Decision {
 	d := Decision{State: state, Charges: env.Charges, env: env}
-	d.Trades = slices.Clone(d.Trades)
+	d.Trades, d.Refunds = slices.Clone(d.Trades), slices.Clone(d.Refunds)
 	if _, mayLack := command.(interface{ needsNoOrder() }); !mayLack && !state.Exists() {
 		d.Refusal = NotFound()
 	} else {

@@ -109,10 +109,6 @@ type Trade struct {
 	Tries   int  `json:"-"`
 	// LeaseUntil is set while a call is under way. No other may begin before then.
 	LeaseUntil Time `json:"-"`
-	// Refunding is true until the provider has given the outcome of the payment's refund.
-	Refunding bool `json:"-"`
-	// RefundRefused is true if the last answer refused the refund, and an earlier call's outcome is unknown.
-	RefundRefused bool `json:"-"`
 	// SyncedAt is when the buyer last had the provider asked.
 	SyncedAt Time `json:"-"`
 }

@@ -20,10 +20,11 @@ type Call struct {
 	Trade Trade
 	// At is when the lease began.
 	At Time
-	// Query is true if the provider is to be asked about the trade, and then perhaps to close it. With Capture, it is to capture instead.
-	Query, Capture bool
-	// Refund is the payment whose refund is to be made or looked for, if any.
-	Refund *Payment
+	// The provider is to be asked about the trade, and then perhaps to close it. With Capture, it is to capture instead.
+	Capture bool
+	// Refund is set if the call is only to make that refund, or to look for it. Charged is then the amount of its payment.
+	Refund  *Refund
+	Charged int64
 	// ForBuyerCancel is [ReportTrade.ForBuyerCancel].
 	ForBuyerCancel bool
 
@@ -77,6 +78,9 @@ func (c BeginCall) apply(d *Decision) *Refusal {
 	case byBuyer:
 	case d.env.Paused && t.Lane == LaneDue:
 		return paused()
+	case t.Lane == LaneRefund:
+		d.Call = d.leaseRefund(t)
+		return nil
 	case t.Status == TradeOpening && (t.Opening == Opening{} || now.Sub(t.CreatedAt) > maxAttemptAge): // A repeat would open another.
 		t.dropAttempt()
 		return nil
@@ -91,8 +95,7 @@ func (c BeginCall) apply(d *Decision) *Refusal {
 func (d *Decision) lease(t *Trade, forBuyerCancel bool) *Call {
 	o, now := &d.Order, d.env.Now
 	captures := t.Capturing && d.mayCapture(t)
-	// A lease is known by its end, so the next one never has the same.
-	if t.LeaseUntil = max(now.Add(tradeLeaseLength), t.LeaseUntil+1); t.Capturing && !captures {
+	if t.extendLease(now); t.Capturing && !captures {
 		t.Closing = cmp.Or(t.Closing, ClosingAbandoned)
 	}
 	// A pause keeps trades payable. Those in the other lanes are still asked about.
@@ -101,7 +104,7 @@ func (d *Decision) lease(t *Trade, forBuyerCancel bool) *Call {
 	isUnwanted := o.Status != Pending || t.Closing != "" && !sparesPayment
 	mayBeSpared := t.Closing == ClosingRepriced && t.Method == "" // Only its provider knows what it asks for.
 	call := &Call{
-		Trade: *t, At: now, Query: t.Live() || t.AskAt != 0, Capture: captures, ForBuyerCancel: forBuyerCancel, order: *o,
+		Trade: *t, At: now, Capture: captures, ForBuyerCancel: forBuyerCancel, order: *o,
 		closes:   isUnwanted || timeIsUp || forBuyerCancel || t.Closing != "" && !mayBeSpared,
 		releases: isUnwanted || timeIsUp && d.maxHoldEnd(t) <= now,
 	}
@@ -110,11 +113,11 @@ func (d *Decision) lease(t *Trade, forBuyerCancel bool) *Call {
 			call.reported = call.reported.with(p.PaymentID)
 		}
 	}
-	if t.Refunding {
-		call.Refund = &d.Payments[d.findPayment(string(t.PaymentID))]
-	}
 	return call
 }
+
+// extendLease never gives the same end twice, as a lease is known by its end.
+func (t *Trade) extendLease(now Time) { t.LeaseUntil = max(now.Add(tradeLeaseLength), t.LeaseUntil+1) }
 
 // BeginSync refuses a buyer who asks too often. The shop's own sync needs no such step.
 type BeginSync struct{ ID string }

@@ -17,7 +17,7 @@ type TakeNotice struct {
 	ID     string
 	Trade  TradeKey
 	Report TradeReport
-	// AboutRefund is true if a refund may have changed.
+	// AboutRefund is true if a refund or a dispute may have changed.
 	AboutRefund bool
 	// IsHint is true if the notice is not signed, and so can only prompt a question.
 	IsHint bool
@@ -37,7 +37,7 @@ func (c TakeNotice) apply(d *Decision) *Refusal {
 		return nil
 	}
 	if d.takeNotice(t, c.Report); c.AboutRefund {
-		d.recheckRefunds(t)
+		d.ask(t, d.env.Now) // Such notices come in any sequence, and a refund can be undone, so none is the last word.
 	}
 	return d.expireIfFree()
 }
@@ -54,10 +54,7 @@ func (d *Decision) takeHint(t *Trade, aboutRefund bool) {
 	if t.LeaseUntil != 0 { // The call under way serves all earlier notices.
 		t.AskAt = 0
 	}
-	if d.ask(t, by); aboutRefund {
-		d.recheckRefunds(t)
-		t.RetryAt = max(t.RetryAt, by)
-	}
+	d.ask(t, by)
 	t.LastAnswer, t.LastAnswerAt = "a notice, which Lapse has yet to confirm", d.env.Now
 }
 
@@ -78,6 +75,8 @@ func (d *Decision) takeNotice(t *Trade, report TradeReport) {
 		}
 	case report.State == StatePaid:
 		d.hear(t, report, "")
+	case t.Status == TradePaid && report.State == "":
+		d.correct(t, d.payment(string(t.PaymentID)), report, Detail{})
 	case !t.Live(), report.State == StatePayable && t.Status == TradeOpen:
 		return
 	case report.State.underWay() && !d.isStale(charge), report.State == StateClosed && isAboutTrade:

@@ -37,10 +37,12 @@ type TradeReport struct {
 	State TradeState
 	// Charge is whole with StatePaid. With another state it has as much as the provider gives.
 	Charge Charge
-	// RefundID is set if Charge has the amount of just this one refund, and not the sum of all.
-	RefundID string
-	// AllRefunds is true if the report shows every refund, so that one which it lacks has been undone.
+	// Refunds is those that it names. Unless AllRefunds is true, Charge's sum leaves out those that have an amount.
+	Refunds []RefundReport
+	// AllRefunds is true if Charge's sum has every refund as it now stands, and so may be lower than before.
 	AllRefunds bool
+	// Audited is true of an answer about a trade that was known to be paid. It names every refund that the provider can name.
+	Audited bool
 	// Said is the provider's own word for the state, or what went wrong.
 	Said string
 }
@@ -74,22 +76,25 @@ func (c ReportTrade) apply(d *Decision) *Refusal {
 	}
 	isLatest, wasLive, wasCapturing := t.LastAnswerAt <= c.AskedAt, t.Live(), t.Capturing
 	hasLease := c.Lease != 0 && c.Lease == t.LeaseUntil
-	report.AllRefunds = report.AllRefunds && isLatest
+	if !isLatest {
+		report.Refunds, report.AllRefunds, report.Audited = nil, false, false
+	}
 	if isLatest && report.State != StateUnclear {
 		t.AskAt = 0
 	}
 	switch {
 	case report.State == StateClosed && t.Status == TradePaid: // Only a refund of all of it closes a paid trade.
-		p := d.Payments[d.findPayment(string(t.PaymentID))]
-		d.correct(t, p, TradeReport{Charge: Charge{Returned: Returned{AmountRefunded: p.Amount, HasRefunds: true}}}, Detail{})
+		p := d.payment(string(t.PaymentID))
+		d.correct(t, p, TradeReport{Charge: Charge{Returned: Returned{AmountRefunded: p.Amount, HasRefunds: true}}, Audited: report.Audited}, Detail{})
 	case report.State == StatePaid, report.State == StateClosed:
 		d.hear(t, report, VerdictPaid)
 	case t.Capturing && report.State == StatePayable && (!c.OfCapture || !hasLease): // The capture may still be on its way.
 	case isLatest, c.OfCapture && hasLease, report.State == StateAuthorised && t.awaitsApproval() && t.Declines == 0:
 		d.hear(t, report, "")
 	}
-	if report.State != StateUnclear && t.Trouble == TroubleFailing && !t.Refunding || !report.State.SaysNothing() && t.Trouble == TroubleUnknown {
-		t.Trouble, t.RetryAt = "", min(t.RetryAt, d.env.Now)
+	if report.State != StateUnclear && t.Trouble == TroubleFailing || !report.State.SaysNothing() && t.Trouble == TroubleUnknown {
+		t.Trouble = ""
+		d.wake(t)
 	}
 	if hasLease && c.Lease == t.LeaseUntil {
 		c.endCall(d, t)
@@ -124,9 +129,7 @@ func (c ReportTrade) endCall(d *Decision, t *Trade) {
 		t.LeaseUntil = now.Add(firstBackoff) // so that a buyer cannot flood the provider
 		return
 	}
-	if t.LeaseUntil = 0; t.Refunding { // Its refund began during the call.
-		return
-	}
+	t.LeaseUntil = 0
 	if t.Closing == ClosingRepriced && t.Method == "" && (state == StatePayable || state == StateVoucher) && o.wouldTake(c.Report.Charge) {
 		t.Closing = ""
 	}

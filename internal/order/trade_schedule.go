@@ -66,8 +66,6 @@ func (d *Decision) schedule(t *Trade) {
 		}
 	}
 	switch t.DueAt, t.Lane = closeFrom, LaneEnded; {
-	case t.Refunding:
-		t.DueAt, t.Lane = t.CreatedAt, LaneRefund
 	case t.Capturing:
 		t.DueAt, t.Lane = t.CreatedAt, LaneCapture
 	case t.AskAt != 0:
@@ -75,23 +73,24 @@ func (d *Decision) schedule(t *Trade) {
 	case d.Order.CountsDown() && t.Closing == "" && t.Live():
 		t.Lane = LaneDue
 	}
-	if t.DueAt == 0 {
+	if t.DueAt != 0 {
+		t.DueAt = max(t.DueAt, t.RetryAt, t.LeaseUntil)
+	}
+	switch refund := d.nextRefund(t); {
+	case refund != nil && (t.DueAt == 0 || refund.DueAt <= t.DueAt):
+		t.DueAt, t.Lane = max(refund.DueAt, t.LeaseUntil), LaneRefund
+	case t.DueAt == 0:
 		if t.Lane = LaneEnded; t.Trouble == TroubleFailing {
 			t.Trouble = "" // The call that failed is no longer needed.
 		}
-		return
-	}
-	t.DueAt = max(t.DueAt, t.RetryAt, t.LeaseUntil)
-	if !t.Refunding && (t.Tries > 1 || t.Tries == 1 && t.LeaseUntil == 0) {
+	case t.Tries > 1 || t.Tries == 1 && t.LeaseUntil == 0:
 		t.Lane = LaneRetry
 	}
 }
 
 // ask has the provider asked about a trade by a time. News from the provider also ends a back-off.
 func (d *Decision) ask(t *Trade, by Time) {
-	if t.AskAt = min(cmp.Or(t.AskAt, by), by); !t.Refunding {
-		t.RetryAt, t.Tries = d.env.Now, 0
-	}
+	t.AskAt, t.RetryAt, t.Tries = min(cmp.Or(t.AskAt, by), by), d.env.Now, 0
 }
 
 // restartTrade ends a back-off that belonged to what the order or the trade was before.
@@ -140,8 +139,18 @@ func (c WakeTrades) orderID() string { return c.ID }
 func (c WakeTrades) apply(d *Decision) *Refusal {
 	for i := range d.Trades {
 		if t := &d.Trades[i]; t.Provider == c.Provider && t.Trouble == TroubleFailing {
-			t.RetryAt = min(t.RetryAt, d.env.Now)
+			d.wake(t)
 		}
 	}
 	return nil
+}
+
+// wake ends the back-off of a trade's calls that have got no clear answer.
+func (d *Decision) wake(t *Trade) {
+	t.RetryAt = min(t.RetryAt, d.env.Now)
+	for i := range d.Refunds {
+		if r := &d.Refunds[i]; r.PaymentID == string(t.PaymentID) && r.Heard == RefundUnclear {
+			d.lookAgain(r)
+		}
+	}
 }

@@ -82,8 +82,13 @@ func (g *Gateway) Ping(ctx context.Context) error {
 }
 
 // Query asks how a trade stands, and changes nothing.
-func (g *Gateway) Query(ctx context.Context, reference string) order.TradeReport {
-	report, err := g.Provider().Query(ctx, reference)
+func (g *Gateway) Query(ctx context.Context, trade order.Trade) order.TradeReport {
+	report, err := g.Provider().Query(ctx, trade.Reference)
+	// The first word of a payment does not wait for an audit.
+	report.Audited = trade.Status == order.TradePaid
+	if auditor, able := g.Provider().(Auditor); able && err == nil && report.Audited && report.State == order.StatePaid {
+		err = auditor.Audit(ctx, &report)
+	}
 	if err == nil {
 		err = CheckReport(report)
 	}
@@ -110,11 +115,11 @@ func (g *Gateway) FindTrade(ctx context.Context, paymentID string) (reference st
 // Settle finds out how a trade stands, and closes it if the call says so. It goes by the
 // trade's state, and never by the text of an error.
 func (g *Gateway) Settle(ctx context.Context, call *order.Call) order.TradeReport {
-	reference, before := call.Trade.Reference, order.TradeReport{State: order.StatePayable}
+	before := order.TradeReport{State: order.StatePayable}
 	if call.ExpectsToClose() && g.Provider().MayCloseUnasked(call.Trade) {
 		return g.close(ctx, call, before, true)
 	}
-	if before = g.Query(ctx, reference); !call.ShouldClose(before) {
+	if before = g.Query(ctx, call.Trade); !call.ShouldClose(before) {
 		return before
 	}
 	return g.close(ctx, call, before, false)
@@ -132,7 +137,7 @@ func (g *Gateway) close(ctx context.Context, call *order.Call, before order.Trad
 	}
 	g.slowDownIfAsked(refusal)
 	// Only now is it known whether that was a failure. For a voucher, it is to be expected.
-	switch after := g.Query(ctx, call.Trade.Reference); {
+	switch after := g.Query(ctx, call.Trade); {
 	case !call.ShouldClose(after):
 		return after
 	case isGuess && after.State != before.State:
@@ -158,7 +163,7 @@ func (g *Gateway) Capture(ctx context.Context, call *order.Call) order.TradeRepo
 		_ = g.observe(nil)
 	} else {
 		g.slowDownIfAsked(failure)
-		report = g.Query(ctx, call.Trade.Reference)
+		report = g.Query(ctx, call.Trade)
 	}
 	if report.State == order.StateAuthorised { // That proves nothing, as the capture may still be on its way.
 		return order.TradeReport{State: order.StateUnclear, Said: brief("cannot capture it: " + g.observe(cmp.Or(failure, errors.New(report.Said))).Error())}
@@ -216,7 +221,13 @@ func CheckReport(report order.TradeReport) error {
 	if c.PaymentID == "" && isPaid {
 		return errors.New("the payment has no id")
 	}
-	for _, id := range []string{c.PaymentID, c.Reference, string(c.Alias), report.RefundID} {
+	ids := []string{c.PaymentID, c.Reference, string(c.Alias)}
+	for _, refund := range report.Refunds {
+		if ids = append(ids, refund.Reference); refund.Reference == "" || refund.Amount < 0 {
+			return errors.New("a refund has no usable id and amount")
+		}
+	}
+	for _, id := range ids {
 		if _, err := input.ParseID(id); id != "" && err != nil {
 			return fmt.Errorf("an id %w", err)
 		}

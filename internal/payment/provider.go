@@ -27,7 +27,7 @@ type Provider interface {
 	Close(ctx context.Context, reference string, report order.TradeReport) error
 	// MayCloseUnasked reports whether Close can be called with no Query, as for a payable trade: it would fail on any other.
 	MayCloseUnasked(trade order.Trade) bool
-	// Refund asks for the whole payment back, under the refund's id.
+	// Refund asks for the money back, under the refund's id.
 	Refund(ctx context.Context, refund Refund) (order.RefundReport, error)
 	// FindRefund looks for the refund with that id.
 	FindRefund(ctx context.Context, refund Refund) (order.RefundReport, error)
@@ -59,11 +59,17 @@ type TradeFinder interface {
 	FindTrade(ctx context.Context, paymentID string) (reference string, err error)
 }
 
-// Refund is one attempt to return a payment.
+// Auditor is a [Provider] that tells all about a payment's refunds or disputes only in a further call.
+type Auditor interface {
+	// Audit completes the report of a paid trade.
+	Audit(ctx context.Context, report *order.TradeReport) error
+}
+
+// Refund is one attempt to return Amount of what a payment has Charged.
 type Refund struct {
 	ID                   string
 	Reference, PaymentID string
-	Amount               int64
+	Amount, Charged      int64
 	Currency             string
 	// Tries counts this call and those before it, whose outcome was not final.
 	Tries int
@@ -72,7 +78,7 @@ type Refund struct {
 // Notice is a provider's webhook. One whose charge has no Reference is about nothing that Lapse follows.
 type Notice struct {
 	Report order.TradeReport
-	// AboutRefund is true if a refund of the trade may have changed.
+	// AboutRefund is true if a refund or a dispute of the trade may have changed.
 	AboutRefund bool
 	// IsHint is [order.TakeNotice.IsHint].
 	IsHint bool

@@ -15,6 +15,8 @@ const (
 	batchBytes = 1 << 20
 	// partBytes covers a trade or a payment, and an event about it.
 	partBytes = 1 << 10
+	// refundBytes also covers its reason.
+	refundBytes = 2 * partBytes
 )
 
 // load takes two queries: one for the orders' rows, and a survey of the rest. It takes one more
@@ -55,7 +57,7 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		return snapshot, err
 	}
 
-	var contents, timers, trades, stocked, paid []string
+	var contents, timers, trades, refunded, stocked, paid []string
 	var namedPayments [][]string
 	bytes := 0
 	snapshot.Locked = map[string]bool{}
@@ -85,6 +87,9 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		if parts&order.WithTrades != 0 && size.Trades > 0 {
 			trades, bytes = append(trades, w.ID), bytes+size.Trades*partBytes
 		}
+		if parts&order.WithTrades != 0 && size.Refunds > 0 {
+			refunded, bytes = append(refunded, w.ID), bytes+size.Refunds*refundBytes
+		}
 		if state.Order.MayMoveStock(parts) {
 			stocked, bytes = append(stocked, w.ID), bytes+state.Order.StockLines*stockLineBytes
 		}
@@ -108,6 +113,9 @@ func (s *Store) load(tx *gorm.DB, wanted []order.Wanted, lock *clause.Locking) (
 		return snapshot, err
 	}
 	if err := s.loadTrades(tx, trades, snapshot.States); err != nil {
+		return snapshot, err
+	}
+	if err := s.loadRefunds(tx, refunded, snapshot.States); err != nil {
 		return snapshot, err
 	}
 	if err := s.loadStockLines(tx, stocked, snapshot.States); err != nil {
@@ -140,18 +148,19 @@ func (s *Store) loadRows(tx *gorm.DB, wanted []order.Wanted, lock *clause.Lockin
 
 // surveyRow is the control row and the clock, with how much one order has of each part.
 type surveyRow struct {
-	Clock, FeedHead                  int64
-	Paused, AnyNamed, TracksStock    bool
-	Uptime                           order.Uptime `gorm:"embedded"`
-	OrderID                          string
-	ContentBytes, TimerBytes, Trades int
-	Payments, Flagged                int64
+	Clock, FeedHead                           int64
+	Paused, AnyNamed, TracksStock             bool
+	Uptime                                    order.Uptime `gorm:"embedded"`
+	OrderID                                   string
+	ContentBytes, TimerBytes, Trades, Refunds int
+	Payments, Flagged                         int64
 }
 
 // surveySizes counts a timer without a payload as 200 bytes.
 var surveySizes = ", orders.id AS order_id, (SELECT " + contentBytes + " FROM contents WHERE " + currentContent + ") AS content_bytes, " +
 	"(SELECT SUM(200 + COALESCE(OCTET_LENGTH(payload), 0)) FROM timers WHERE timers.order_id = orders.id) AS timer_bytes, " +
 	"(SELECT COUNT(*) FROM trades WHERE trades.order_id = orders.id) AS trades, " +
+	"(SELECT COUNT(*) FROM refunds WHERE refunds.order_id = orders.id) AS refunds, " +
 	"(SELECT COUNT(*) FROM payments WHERE payments.order_id = orders.id) AS payments, " +
 	"(SELECT COUNT(CASE WHEN payments.flagged THEN 1 END) FROM payments WHERE payments.order_id = orders.id) AS flagged"
 

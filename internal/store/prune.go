@@ -117,7 +117,7 @@ func (s *Store) deleteOrders(tx *gorm.DB, ids []string, endpoints outbox.Locked)
 	if err := endpoints.DeleteDeliveries(positions); err != nil {
 		return err
 	}
-	for _, table := range []string{"events", "timers", "trades", "charges", "payments", "contents", "order_stock"} {
+	for _, table := range []string{"events", "timers", "trades", "charges", "payments", "refunds", "contents", "order_stock"} {
 		if err := tx.Exec("DELETE FROM "+table+" WHERE ?", s.db.OneOf("order_id", ids)).Error; err != nil {
 			return err
 		}

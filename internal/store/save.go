@@ -30,6 +30,9 @@ func (s *Store) save(tx *gorm.DB, snapshot order.Snapshot, changes order.Changes
 	if err := s.savePayments(tx, changes.Transitions); err != nil {
 		return err
 	}
+	if err := s.saveRefunds(tx, changes.Transitions); err != nil {
+		return err
+	}
 	if err := s.scrubHistory(tx, changes.Erased); err != nil {
 		return err
 	}

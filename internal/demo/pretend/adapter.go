@@ -38,8 +38,8 @@ func (t Trade) report() order.TradeReport {
 	switch {
 	case t.Reference == "":
 		return report(order.StateMissing, "unknown")
-	case t.Refunded:
-		charge.AmountRefunded, charge.HasRefunds = t.Amount, true
+	case t.Refunded() > 0:
+		charge.AmountRefunded, charge.HasRefunds = t.Refunded(), true
 		return report(order.StatePaid, "refunded")
 	case t.PaymentID != "":
 		return report(order.StatePaid, "paid")
@@ -97,7 +97,9 @@ func (p *Provider) Close(_ context.Context, reference string, _ order.TradeRepor
 }
 
 func (p *Provider) Refund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
-	p.Asked(p.update(refund.Reference, func(t *Trade) { t.Refunded = true }).OrderID, "refund")
+	p.Asked(p.update(refund.Reference, func(t *Trade) {
+		t.Refunds = append(t.Refunds, order.RefundReport{State: order.RefundDone, Reference: refund.ID, Amount: refund.Amount, Said: "refunded"})
+	}).OrderID, "refund")
 	found, err := p.FindRefund(ctx, refund)
 	if found.State == order.RefundMissing {
 		found = order.RefundReport{State: order.RefundRefused, Said: "the pretend provider has forgotten this trade"}
@@ -106,8 +108,10 @@ func (p *Provider) Refund(ctx context.Context, refund payment.Refund) (order.Ref
 }
 
 func (p *Provider) FindRefund(_ context.Context, refund payment.Refund) (order.RefundReport, error) {
-	if p.Trade(refund.Reference).Refunded {
-		return order.RefundReport{State: order.RefundDone, Said: "refunded"}, nil
+	for _, made := range p.Trade(refund.Reference).Refunds {
+		if made.Reference == refund.ID {
+			return made, nil
+		}
 	}
 	return order.RefundReport{State: order.RefundMissing}, nil
 }

@@ -12,8 +12,11 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
+
+	"lapse/internal/order"
 )
 
 // remembered bounds the trades kept in memory.
@@ -31,8 +34,17 @@ type Trade struct {
 	Captures bool
 	Approval Method
 	// PaymentID is empty until money has moved.
-	PaymentID                  string
-	Debiting, Closed, Refunded bool
+	PaymentID        string
+	Debiting, Closed bool
+	Refunds          []order.RefundReport
+}
+
+// Refunded is the sum of its refunds.
+func (t Trade) Refunded() (sum int64) {
+	for _, refund := range t.Refunds {
+		sum += refund.Amount
+	}
+	return sum
 }
 
 // Method is what the buyer does.
@@ -157,7 +169,7 @@ func (p *Provider) update(reference string, change func(*Trade)) Trade {
 	for _, t := range p.trades {
 		if t.Reference == reference {
 			before := *t
-			if change(t); *t != before {
+			if change(t); !reflect.DeepEqual(*t, before) {
 				p.save()
 			}
 			return *t

@@ -45,11 +45,15 @@ func (f Format) WriteHeader(out io.Writer) error {
 	if f != CSV {
 		return nil
 	}
-	// Without the mark, Excel reads the file in the local code page.
+	return WriteColumns(out, exportColumns)
+}
+
+// WriteColumns starts a CSV file. Without the byte order mark, Excel reads it in the local code page.
+func WriteColumns(out io.Writer, names []string) error {
 	if _, err := io.WriteString(out, byteOrderMark); err != nil {
 		return err
 	}
-	return writeCells(out, exportColumns)
+	return WriteCells(out, names)
 }
 
 // WriteOrders adds orders to a file.
@@ -78,7 +82,7 @@ func (o exported) writeRow(out io.Writer) (err error) {
 			return err
 		}
 	}
-	return writeCells(out, []string{
+	return WriteCells(out, []string{
 		EscapeID(o.ID), string(o.Status), strconv.FormatInt(o.Amount, 10), o.Currency, EscapeID(string(o.CustomerID)),
 		o.CreatedAt.String(), o.ExpiresAt.String(), o.Grace, o.ClosesAt.String(), timeOrEmpty(o.PaidAt), timeOrEmpty(o.ClosedAt),
 		string(o.CloseReason), strconv.FormatBool(o.PaymentCheck), string(items), string(o.Metadata),
@@ -87,8 +91,8 @@ func (o exported) writeRow(out io.Writer) (err error) {
 	})
 }
 
-// writeCells also quotes semicolons and tabs, which encoding/csv leaves bare and some spreadsheets split at.
-func writeCells(out io.Writer, cells []string) error {
+// WriteCells adds a row. It also quotes semicolons and tabs, which encoding/csv leaves bare and some spreadsheets split at.
+func WriteCells(out io.Writer, cells []string) error {
 	var row strings.Builder
 	for i, text := range cells {
 		if i > 0 {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"time"
 
 	"lapse/internal/input"
@@ -9,72 +8,39 @@ import (
 	"lapse/internal/store/reportcache"
 )
 
-const (
-	defaultDays = 30
-	maxDays     = 3660
-)
-
 // Query picks the orders that were created on some days.
 type Query struct {
-	// From and To are dates, both included, as midnight UTC.
-	From, To time.Time
-	Zone     *time.Location
-	// Only has an empty field for any.
-	Only Group
+	input.Days
+	Only Filter
 }
 
-// ReadQuery defaults to the last 30 days, in UTC.
+// Filter picks groups by every field that is not zero.
+type Filter struct {
+	Group
+	// NoPolicy picks the orders that have none.
+	NoPolicy bool
+}
+
+// ReadFilter reads currency, policy and no_policy.
+func ReadFilter(f *input.Fields) Filter {
+	return Filter{Group{input.Get(f, "currency", input.ParseCurrency), order.PolicyName(f.ID("policy"))}, input.Get(f, "no_policy", input.ParseBool)}
+}
+
+// ReadQuery reads the days and the filter.
 func ReadQuery(f *input.Fields, now order.Time) (Query, error) {
-	q := Query{
-		From: input.Get(f, "from", parseDate), To: input.Get(f, "to", parseDate), Zone: input.Get(f, "timezone", parseZone),
-		Only: Group{input.Get(f, "currency", input.ParseCurrency), order.PolicyName(f.ID("policy"))},
-	}
-	if q.Zone == nil {
-		q.Zone = time.UTC
-	}
-	if q.To.IsZero() {
-		q.To = q.dateOf(now)
-	}
-	switch {
-	case q.From.IsZero():
-		q.From = q.To.Add(-(defaultDays - 1) * day)
-	case q.From.After(q.To):
-		f.Fail("from", "is after to")
-	case q.To.Sub(q.From) >= maxDays*day:
-		f.Fail("from", "is over 3,660 days before to")
+	q := Query{f.Days(now), ReadFilter(f)}
+	if _, offset := now.UTC().In(q.Zone).Zone(); time.Duration(offset)*time.Second%reportcache.PeriodLength != 0 {
+		f.Fail("timezone", "must differ from UTC by whole quarters of an hour")
 	}
 	return q, f.Err()
 }
 
-func parseDate(text string) (time.Time, error) {
-	date, err := time.Parse(time.DateOnly, text)
-	if err != nil || date.Year() < 1980 { // Before then, some zones had odd offsets.
-		return time.Time{}, errors.New("must be a date such as 2030-01-31, from 1980 on")
-	}
-	return date, nil
-}
-
-func parseZone(text string) (*time.Location, error) {
-	zone, err := input.ParseZone(text)
-	if err != nil {
-		return nil, err
-	}
-	if _, offset := time.Now().In(zone).Zone(); time.Duration(offset)*time.Second%reportcache.PeriodLength != 0 {
-		return nil, errors.New("must differ from UTC by whole quarters of an hour")
-	}
-	return zone, nil
-}
-
-func (q Query) dateOf(t order.Time) time.Time {
-	year, month, dayOfMonth := t.UTC().In(q.Zone).Date()
-	return time.Date(year, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
-}
-
 func (q Query) covers(t order.Time) bool {
-	date := q.dateOf(t)
+	date := q.DateOf(t)
 	return !date.Before(q.From) && !date.After(q.To)
 }
 
-func (g Group) includes(other Group) bool {
-	return (g.Currency == "" || g.Currency == other.Currency) && (g.Policy == "" || g.Policy == other.Policy)
+// Includes reports whether the filter picks a group.
+func (f Filter) Includes(g Group) bool {
+	return (f.Currency == "" || f.Currency == g.Currency) && (f.Policy == "" || f.Policy == g.Policy) && (!f.NoPolicy || g.Policy == "")
 }

@@ -79,7 +79,7 @@ func build(ctx context.Context, db *store.Store, q Query, prunedUntil order.Time
 	})
 	return Report{
 		From: q.From.Format(time.DateOnly), To: q.To.Format(time.DateOnly), Timezone: q.Zone.String(),
-		CutByRetention: prunedUntil != 0 && !q.dateOf(prunedUntil).Before(q.From),
+		CutByRetention: prunedUntil != 0 && !q.DateOf(prunedUntil).Before(q.From),
 		DaysByPolicy:   days.sorted(dayKey.compare), groups: groups.sorted(Group.compare),
 	}.Only(q.Only), err
 }
@@ -102,27 +102,27 @@ func eachSummary(ctx context.Context, db *store.Store, q Query, visit func(date 
 				return err
 			}
 			for i := range summaries {
-				visit(q.dateOf(period.StartsAt).Format(time.DateOnly), &summaries[i])
+				visit(q.DateOf(period.StartsAt).Format(time.DateOnly), &summaries[i])
 			}
 		}
 	}
 }
 
-// Only narrows a report to a currency and a policy. An empty field stands for any.
-func (r Report) Only(filter Group) Report {
+// Only narrows a report to a currency and a policy.
+func (r Report) Only(filter Filter) Report {
 	only := Report{
 		From: r.From, To: r.To, Timezone: r.Timezone, CutByRetention: r.CutByRetention, Assumption: assumption, Items: r.Items,
 		Totals: []Total{}, TimeToPay: []TimeToPay{}, OtherTimeouts: []OtherTimeout{},
 	}
 	days, byCurrency := table[dayKey, Day]{}, table[string, timings]{}
 	for _, d := range r.DaysByPolicy {
-		if filter.includes(Group{d.Currency, d.Policy}) {
+		if filter.Includes(Group{d.Currency, d.Policy}) {
 			only.DaysByPolicy = append(only.DaysByPolicy, d)
 			days.at(dayKey{d.Date, Group{Currency: d.Currency}}, Day{Date: d.Date, Currency: d.Currency}).Add(&d.Outcomes)
 		}
 	}
 	for _, s := range r.groups {
-		if filter.includes(s.Total.Group) {
+		if filter.Includes(s.Total.Group) {
 			only.groups, only.Totals = append(only.groups, s), append(only.Totals, s.Total)
 			byCurrency.at(s.Total.Currency, timings{}).add(&s.Timings)
 		}

@@ -10,6 +10,8 @@ import (
 // Amount is a sum of minor units, which can pass 64 bits.
 type Amount struct{ units *big.Int }
 
+func amountOf(units int64) Amount { return Amount{big.NewInt(units)} }
+
 // Int must not be changed.
 func (a Amount) Int() *big.Int { return cmp.Or(a.units, zero) }
 
@@ -22,6 +24,12 @@ func (a *Amount) UnmarshalJSON(text []byte) error {
 	return a.units.UnmarshalJSON(text)
 }
 
+func (a *Amount) add(other Amount) {
+	if other.Int().Sign() != 0 {
+		a.units = new(big.Int).Add(a.Int(), other.Int())
+	}
+}
+
 // Sum is some orders, and what they are for.
 type Sum struct {
 	Orders int64  `json:"orders"`
@@ -30,7 +38,8 @@ type Sum struct {
 
 func (s *Sum) add(other Sum) {
 	if other.Orders > 0 {
-		s.Orders, s.Amount.units = s.Orders+other.Orders, new(big.Int).Add(s.Amount.Int(), other.Amount.Int())
+		s.Orders += other.Orders
+		s.Amount.add(other.Amount)
 	}
 }
 
@@ -41,6 +50,10 @@ type Outcomes struct {
 	TimedOut  Sum `json:"timed_out"`
 	Cancelled Sum `json:"cancelled"`
 	Pending   Sum `json:"pending"`
+	// Those are list prices. These are the payments of all the orders, in each order's own currency. Kept is Charged less Refunded.
+	Charged  Amount `json:"charged"`
+	Refunded Amount `json:"refunded"`
+	Kept     Amount `json:"kept"`
 }
 
 // All lists the five in their order.
@@ -54,6 +67,9 @@ func (o *Outcomes) Add(other *Outcomes) {
 	for i, sum := range other.All() {
 		sums[i].add(*sum)
 	}
+	o.Charged.add(other.Charged)
+	o.Refunded.add(other.Refunded)
+	o.Kept.add(other.Kept)
 }
 
 const day = 24 * time.Hour

@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"math/big"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -67,7 +66,7 @@ func (s *summary) add(other *summary) {
 
 func (s *summary) count(outcome *reportcache.Outcome) {
 	o, total, timings := &outcome.Order, &s.Total, &s.Timings
-	one := Sum{1, Amount{big.NewInt(o.Amount)}}
+	one := Sum{1, amountOf(o.Amount)}
 	countIf := func(applies bool, sum *Sum) {
 		if applies {
 			sum.add(one)
@@ -80,6 +79,7 @@ func (s *summary) count(outcome *reportcache.Outcome) {
 	countIf(o.Status == order.Pending, &total.Pending)
 	countIf(outcome.FoundPaid, &total.FoundPaid)
 	countIf(outcome.Reminded, &total.PaidAfterReminder)
+	total.Outcomes.Add(&Outcomes{Charged: amountOf(outcome.Charged), Refunded: amountOf(outcome.Refunded), Kept: amountOf(outcome.Charged - outcome.Refunded)})
 
 	after := func(at order.Time) step { return stepOf(one, at.Sub(o.CreatedAt)) }
 	switch {

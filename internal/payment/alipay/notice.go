@@ -36,6 +36,9 @@ func (p *provider) ReadNotice(_ http.Header, body []byte) (notice payment.Notice
 		said.status = sdk.TradeStatusSuccess
 		notice.Report, err = said.report()
 		notice.Report.Said, notice.Report.Charge.Returned = form.Get("trade_status")+"; refunded", order.Returned{AmountRefunded: refunded, HasRefunds: true}
+		if key := form.Get("out_biz_no"); key != "" {
+			notice.Report.Refunds = []order.RefundReport{{State: order.RefundDone, Reference: key}}
+		}
 	case notice.AboutRefund:
 		notice.Report = order.TradeReport{Said: form.Get("trade_status"), Charge: order.Charge{Reference: reference}}
 	default:

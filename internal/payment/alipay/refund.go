@@ -40,7 +40,8 @@ func (p *provider) FindRefund(ctx context.Context, refund payment.Refund) (order
 	case err != nil || answer == nil:
 		return order.RefundReport{}, explain(err)
 	case answer.Code == sdk.CodeSuccess && answer.RefundStatus == "REFUND_SUCCESS":
-		return order.RefundReport{State: order.RefundDone, Said: answer.RefundStatus}, nil
+		fen, _ := parseYuan(answer.RefundAmount) // Without it, the amount is the one that was asked for.
+		return order.RefundReport{State: order.RefundDone, Amount: fen, Said: answer.RefundStatus}, nil
 	case answer.Code == sdk.CodeSuccess, answer.SubCode == tradeNotExist:
 		return order.RefundReport{State: order.RefundMissing, Said: "no such refund"}, nil
 	default:

@@ -19,29 +19,30 @@ func (c *Cashier) Run(ctx context.Context, command order.Command) order.Result {
 	return c.call(ctx, deadline, &result.Order, result.Call)
 }
 
-func (c *Cashier) call(ctx context.Context, deadline time.Time, o *order.Order, call *order.Call) (result order.Result) {
+func (c *Cashier) call(ctx context.Context, deadline time.Time, o *order.Order, call *order.Call) order.Result {
 	calls, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	trade, g := call.Trade, c.Gateways[call.Trade.Provider]
-	if trade.Status == order.TradeOpening {
+	switch {
+	case trade.Status == order.TradeOpening:
 		return c.Run(ctx, order.FinishOpen{ID: o.ID, TradeID: trade.ID, Report: c.openAt(calls, g, o, trade), Lease: trade.LeaseUntil})
+	case call.Refund != nil:
+		return c.Run(ctx, order.ReportRefund{Call: call, Report: c.refund(calls, g, o, call)})
 	}
-	if call.Query {
-		answer := order.ReportTrade{ID: o.ID, Trade: trade.TradeKey, AskedAt: call.At, ForBuyerCancel: call.ForBuyerCancel, OfCapture: call.Capture}
-		if answer.Report = c.settle(calls, g, o, call); call.Refund == nil {
-			answer.Lease = trade.LeaseUntil
-		}
-		result = c.Run(ctx, answer)
-	}
-	if p := call.Refund; p != nil {
-		calls, endSpan := c.Tracer.Call(calls, "refund at "+string(g.Name), o)
-		report := g.Refund(calls, payment.Refund{
-			ID: string(p.Refund.ID), Reference: trade.Reference, PaymentID: p.PaymentID, Amount: p.Amount, Currency: p.Currency, Tries: trade.Tries,
-		}, p.Refund.Status != order.RefundPending)
-		endSpan(report.State == order.RefundUnclear)
-		result = c.Run(ctx, order.ReportRefund{Asked: trade, RefundID: p.Refund.ID, Report: report})
-	}
-	return result
+	return c.Run(ctx, order.ReportTrade{
+		ID: o.ID, Trade: trade.TradeKey, Report: c.settle(calls, g, o, call),
+		AskedAt: call.At, Lease: trade.LeaseUntil, ForBuyerCancel: call.ForBuyerCancel, OfCapture: call.Capture,
+	})
+}
+
+func (c *Cashier) refund(ctx context.Context, g *payment.Gateway, o *order.Order, call *order.Call) order.RefundReport {
+	ctx, endSpan := c.Tracer.Call(ctx, "refund at "+string(g.Name), o)
+	r := call.Refund
+	report := g.Refund(ctx, payment.Refund{
+		ID: string(r.Reference), Reference: call.Trade.Reference, PaymentID: r.PaymentID, Amount: r.Amount, Charged: call.Charged, Currency: r.Currency, Tries: r.Tries,
+	}, r.Status != order.RefundPending)
+	endSpan(report.State == order.RefundUnclear)
+	return report
 }
 
 func (c *Cashier) settle(ctx context.Context, g *payment.Gateway, o *order.Order, call *order.Call) order.TradeReport {

@@ -100,7 +100,7 @@ func (c *Cashier) query(ctx context.Context, trade order.Trade) (order.TradeRepo
 	calls, cancel := context.WithTimeout(ctx, order.ProviderTimeout)
 	defer cancel()
 	answer := order.ReportTrade{ID: trade.OrderID, Trade: trade.TradeKey, AskedAt: max(c.Store.Now(), trade.LastAnswerAt)}
-	answer.Report = c.Gateways[trade.Provider].Query(calls, trade.Reference)
+	answer.Report = c.Gateways[trade.Provider].Query(calls, trade)
 	result := c.Run(ctx, answer)
 	if result.Refusal != nil {
 		return answer.Report, result.Refusal

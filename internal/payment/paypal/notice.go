@@ -14,10 +14,13 @@ import (
 type event struct {
 	Type     string `json:"event_type"`
 	Resource struct {
-		ID      string
-		OrderID string `json:"order_id"`
-		Links   []link
-		More    struct {
+		ID       string
+		OrderID  string `json:"order_id"`
+		Links    []link
+		Disputed []struct {
+			CaptureID string `json:"seller_transaction_id"`
+		} `json:"disputed_transactions"`
+		More struct {
 			Related struct {
 				OrderID string `json:"order_id"`
 			} `json:"related_ids"`
@@ -35,6 +38,8 @@ func (provider) ReadNotice(_ http.Header, body []byte) (payment.Notice, error) {
 	switch c := &notice.Report.Charge; {
 	case strings.HasPrefix(e.Type, "CHECKOUT."):
 		c.Reference = cmp.Or(resource.OrderID, resource.ID)
+	case strings.HasPrefix(e.Type, "CUSTOMER.DISPUTE.") && len(resource.Disputed) > 0:
+		c.PaymentID, c.Reference, notice.AboutRefund = resource.Disputed[0].CaptureID, resource.Disputed[0].CaptureID, true
 	case strings.HasPrefix(e.Type, "PAYMENT.CAPTURE."), strings.HasPrefix(e.Type, "PAYMENT.REFUND."):
 		c.PaymentID = resource.ID
 		for _, l := range resource.Links { // A refund names only its capture.

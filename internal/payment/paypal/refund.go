@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"lapse/internal/order"
@@ -13,6 +14,9 @@ import (
 
 // Refund repeats its request id, which PayPal keeps for 45 days.
 func (p provider) Refund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
+	if slices.Contains(wholeCurrencies, refund.Currency) && refund.Amount%100 != 0 {
+		return order.RefundReport{State: order.RefundRefused, Said: "PayPal takes only whole " + refund.Currency}, nil
+	}
 	// The shop may have reported the payment under the order's id, so only the order has the capture's for sure.
 	found, err := get[checkoutOrder](ctx, p.client, orderPath(refund.Reference))
 	if err != nil {
@@ -45,9 +49,27 @@ var refundStates = map[string]order.RefundState{
 	"COMPLETED": order.RefundDone, "PENDING": order.RefundUnderWay, "FAILED": order.RefundUndone, "CANCELLED": order.RefundUndone,
 }
 
-func refundReport(refund movement) (order.RefundReport, error) {
-	if refundStates[refund.Status] == "" {
-		return order.RefundReport{}, fmt.Errorf("the refund has the unknown status %q", refund.Status)
+func refundReport(refund movement) (report order.RefundReport, err error) {
+	report = order.RefundReport{State: refundStates[refund.Status], Reference: refund.ID, Said: strings.TrimSpace("refund " + refund.Status + " " + refund.Details.Reason)}
+	if report.State == "" {
+		return report, fmt.Errorf("the refund has the unknown status %q", refund.Status)
 	}
-	return order.RefundReport{State: refundStates[refund.Status], Said: strings.TrimSpace("refund " + refund.Status + " " + refund.Details.Reason)}, nil
+	if strings.HasPrefix(refund.CustomID, order.RefundPrefix) { // Any other may be the order's own, and the same on each.
+		report.Reference = refund.CustomID
+	}
+	if !refund.CreateTime.IsZero() {
+		report.At = order.TimeOf(refund.CreateTime)
+	}
+	report.Amount, err = refund.Amount.minorUnits()
+	return report, err
+}
+
+// Audit asks for the payment's disputes. An app that may not read them knows of none.
+func (p provider) Audit(ctx context.Context, report *order.TradeReport) error {
+	found, err := get[struct{ Items []struct{} }](ctx, p.client, "/v1/customer/disputes?disputed_transaction_id="+url.QueryEscape(report.Charge.PaymentID))
+	if errors.Is(err, payment.ErrCredentials) {
+		return nil
+	}
+	report.Charge.Disputed = len(found.Items) > 0
+	return err
 }

@@ -3,7 +3,6 @@ package paypal
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,9 +100,9 @@ func (o checkoutOrder) report() (report order.TradeReport, err error) {
 	c.Amount, err = capture.Amount.minorUnits()
 	c.Subtotal = c.Amount
 	for _, refund := range o.payments().Refunds {
-		if refund.Status == "COMPLETED" || refund.Status == "PENDING" {
-			amount, unreadable := refund.Amount.minorUnits()
-			c.AmountRefunded, err = c.AmountRefunded+amount, cmp.Or(err, unreadable)
+		named, unreadable := refundReport(refund)
+		if report.Refunds, err = append(report.Refunds, named), cmp.Or(err, unreadable); named.State != order.RefundUndone {
+			c.AmountRefunded += named.Amount
 		}
 	}
 	if capture.Status == "REFUNDED" {
@@ -130,12 +129,10 @@ func moneyOf(minorUnits int64, currency string) money {
 	return money{currency, whole + fraction}
 }
 
-var decimal = regexp.MustCompile(`^(\d{1,14})(?:\.(\d*?)0*)?$`)
-
 func (m money) minorUnits() (int64, error) {
-	parts, places := decimal.FindStringSubmatch(m.Value), order.Decimals(m.Currency)
-	if parts == nil || len(parts[2]) > places {
+	amount, ok := order.MinorUnits(m.Value, m.Currency)
+	if !ok {
 		return 0, fmt.Errorf("the amount %.20q is no sum of %.3s", m.Value, m.Currency)
 	}
-	return strconv.ParseInt(parts[1]+parts[2]+strings.Repeat("0", places-len(parts[2])), 10, 64)
+	return amount, nil
 }

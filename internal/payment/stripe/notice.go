@@ -32,7 +32,7 @@ type object struct {
 	Status   string            `json:"status"`
 	Currency sdk.Currency      `json:"currency"`
 	Metadata map[string]string `json:"metadata"`
-	// PaymentIntent is that of a session, a charge or a refund.
+	// PaymentIntent is that of a session, a charge, a refund or a dispute.
 	PaymentIntent *sdk.PaymentIntent `json:"payment_intent"`
 
 	Mode              sdk.CheckoutSessionMode          `json:"mode"`
@@ -60,7 +60,7 @@ var followed = []string{
 	"checkout.session.completed", "checkout.session.async_payment_succeeded", "checkout.session.async_payment_failed", "checkout.session.expired",
 	"payment_intent.succeeded", "payment_intent.canceled", "payment_intent.processing", "payment_intent.requires_action",
 	"payment_intent.amount_capturable_updated", "payment_intent.payment_failed",
-	"charge.refunded", "charge.refund.updated", "refund.updated", "refund.failed",
+	"charge.refunded", "charge.refund.updated", "refund.updated", "refund.failed", "charge.dispute.created",
 }
 
 func (p *provider) ReadNotice(header http.Header, body []byte) (notice payment.Notice, err error) {
@@ -121,9 +121,10 @@ func noticeOf(eventType string, o object) (notice payment.Notice, err error) {
 		}
 		notice.Report, err = intentReport(intent)
 		notice.LacksTrade = intent.Status == sdk.PaymentIntentStatusCanceled // A session sends no event when its authorisation is dropped.
-	case o.PaymentIntent != nil: // A charge or a refund names only its intent.
+	case o.PaymentIntent != nil: // A charge, a refund or a dispute names only its intent.
 		notice = payment.Notice{AboutRefund: true, LacksTrade: true}
 		notice.Report.Charge = order.Charge{ChargeKey: order.ChargeKey{PaymentID: o.PaymentIntent.ID}, Reference: o.PaymentIntent.ID}
+		notice.Report.Charge.Disputed = eventType == "charge.dispute.created"
 		// Releasing funds that were never captured can also count as a refund there.
 		if eventType == "charge.refunded" && (o.Captured == nil || *o.Captured) {
 			captured := cmp.Or(o.AmountCaptured, o.Amount)

@@ -1,10 +1,12 @@
 package stripe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	sdk "github.com/stripe/stripe-go/v85"
@@ -25,7 +27,10 @@ func (p *provider) Refund(ctx context.Context, refund payment.Refund) (order.Ref
 	if err != nil || intent == "" {
 		return order.RefundReport{State: order.RefundRefused, Said: "the session has no PaymentIntent to refund"}, err
 	}
-	amount, _ := convert(refund.Amount, isoUnit[refund.Currency], stripeUnit[refund.Currency])
+	amount, exact := convert(refund.Amount, isoUnit[refund.Currency], stripeUnit[refund.Currency])
+	if !exact {
+		return order.RefundReport{State: order.RefundRefused, Said: "Stripe takes only whole " + refund.Currency}, nil
+	}
 	params := &sdk.RefundCreateParams{PaymentIntent: &intent, Amount: &amount, Metadata: map[string]string{refundTag: refund.ID}}
 	params.SetIdempotencyKey(fmt.Sprint(refund.ID, "_", (refund.Tries-1)/triesPerKey))
 	made, err := p.client.V1Refunds.Create(ctx, params)
@@ -46,15 +51,49 @@ func (p *provider) FindRefund(ctx context.Context, refund payment.Refund) (order
 	if err != nil || intent == "" {
 		return missing, err
 	}
+	refunds, err := p.refundsOf(ctx, intent)
+	if i := slices.IndexFunc(refunds, func(found order.RefundReport) bool { return found.Reference == refund.ID }); i >= 0 {
+		return refunds[i], err
+	}
+	return missing, err
+}
+
+// refundsOf lists an intent's refunds, oldest first.
+func (p *provider) refundsOf(ctx context.Context, intent string) (refunds []order.RefundReport, _ error) {
 	for found, err := range p.client.V1Refunds.List(ctx, &sdk.RefundListParams{PaymentIntent: &intent}).All(ctx) {
 		if err != nil {
-			return order.RefundReport{}, p.explain(err)
+			return nil, p.explain(err)
 		}
-		if found.Metadata[refundTag] == refund.ID {
-			return refundReport(found)
+		report, err := refundReport(found)
+		if refunds = append(refunds, report); err != nil {
+			return nil, err
 		}
 	}
-	return missing, nil
+	slices.Reverse(refunds)
+	return refunds, nil
+}
+
+// Audit names the refunds, of which a charge has only the sum.
+func (p *provider) Audit(ctx context.Context, report *order.TradeReport) (err error) {
+	c := &report.Charge
+	if isSession(c.PaymentID) { // It has charged nothing.
+		return nil
+	}
+	if report.Refunds, err = p.refundsOf(ctx, c.PaymentID); err != nil {
+		return err
+	}
+	var listed int64
+	for _, refund := range report.Refunds {
+		if refund.State != order.RefundUndone {
+			listed += refund.Amount
+		}
+	}
+	// Before the API version 2025-03-31, a partial capture makes a first refund of what it has left out.
+	if wasCapturedWhole := report.AllRefunds; !wasCapturedWhole && listed > c.AmountRefunded && listed-report.Refunds[0].Amount == c.AmountRefunded {
+		listed, report.Refunds = c.AmountRefunded, report.Refunds[1:]
+	}
+	c.AmountRefunded, c.HasRefunds, report.AllRefunds = listed, listed > 0, true
+	return nil
 }
 
 // intentOf asks only if the shop has reported the payment of a session under another id. It is empty if there is none.
@@ -73,7 +112,12 @@ func (p *provider) intentOf(ctx context.Context, refund payment.Refund) (string,
 }
 
 func refundReport(refund *sdk.Refund) (order.RefundReport, error) {
-	report := order.RefundReport{Said: strings.TrimSpace(fmt.Sprint("refund ", refund.Status, " ", refund.FailureReason, refund.PendingReason))}
+	report := order.RefundReport{
+		Reference: cmp.Or(refund.Metadata[refundTag], refund.ID), At: order.Time(refund.Created * 1000),
+		Said: strings.TrimSpace(fmt.Sprint("refund ", refund.Status, " ", refund.FailureReason, refund.PendingReason)),
+	}
+	currency := strings.ToUpper(string(refund.Currency))
+	report.Amount, _ = convert(refund.Amount, stripeUnit[currency], isoUnit[currency])
 	switch refund.Status {
 	case sdk.RefundStatusSucceeded:
 		report.State = order.RefundDone

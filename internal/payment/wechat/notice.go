@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wechatpay-apiv3/wechatpay-go/services/payments"
+	"github.com/wechatpay-apiv3/wechatpay-go/services/refunddomestic"
 
 	"lapse/internal/order"
 	"lapse/internal/payment"
@@ -17,8 +18,9 @@ import (
 
 // refundNotice is what a notice about a refund has besides the ids of its trade.
 type refundNotice struct {
-	ID     string `json:"refund_id"`
-	Amount struct{ Total, Refund int64 }
+	Reference string                `json:"out_refund_no"`
+	Status    refunddomestic.Status `json:"refund_status"`
+	Amount    struct{ Total, Refund int64 }
 }
 
 func (p *provider) ReadNotice(header http.Header, body []byte) (notice payment.Notice, err error) {
@@ -42,13 +44,12 @@ func (p *provider) ReadNotice(header http.Header, body []byte) (notice payment.N
 		notice.Report, err = p.report(&trade)
 		return notice, err
 	}
-	notice.Report = order.TradeReport{Said: envelope.EventType, Charge: order.Charge{Reference: reference}}
-	if envelope.EventType == "REFUND.SUCCESS" {
-		var refund refundNotice
-		err = json.Unmarshal([]byte(envelope.Resource.Plaintext), &refund)
-		c := &notice.Report.Charge
-		c.PaymentID, c.Amount, c.Currency, c.AmountRefunded, c.HasRefunds = value(trade.TransactionId), refund.Amount.Total, "CNY", refund.Amount.Refund, true
-		notice.Report.State, notice.Report.RefundID = order.StatePaid, refund.ID
+	var refund refundNotice
+	err = json.Unmarshal([]byte(envelope.Resource.Plaintext), &refund)
+	named := order.RefundReport{State: refundStates[refund.Status], Reference: refund.Reference, Amount: refund.Amount.Refund}
+	notice.Report = order.TradeReport{Said: envelope.EventType, Charge: order.Charge{Reference: reference}, Refunds: []order.RefundReport{named}}
+	if c := &notice.Report.Charge; named.State == order.RefundDone {
+		notice.Report.State, c.PaymentID, c.Amount, c.Currency, c.HasRefunds = order.StatePaid, value(trade.TransactionId), refund.Amount.Total, "CNY", true
 	}
 	return notice, err
 }

@@ -23,7 +23,7 @@ func (p *provider) refunds() *refunddomestic.RefundsApiService {
 func (p *provider) Refund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {
 	made, result, err := p.refunds().Create(ctx, refunddomestic.CreateRequest{
 		OutTradeNo: &refund.Reference, OutRefundNo: &refund.ID,
-		Amount: &refunddomestic.AmountReq{Refund: &refund.Amount, Total: &refund.Amount, Currency: &refund.Currency},
+		Amount: &refunddomestic.AmountReq{Refund: &refund.Amount, Total: &refund.Charged, Currency: &refund.Currency},
 	})
 	if failure, answered := errors.AsType[*core.APIError](err); answered && slices.Contains(refusals, failure.Code) {
 		return order.RefundReport{State: order.RefundRefused, Said: failure.Code + ": " + failure.Message}, nil
@@ -43,16 +43,18 @@ func refundReport(refund *refunddomestic.Refund, result *core.APIResult, err err
 	if err != nil {
 		return order.RefundReport{}, explain(result, err)
 	}
-	switch status := value(refund.Status); status {
-	case refunddomestic.STATUS_SUCCESS:
-		return order.RefundReport{State: order.RefundDone, Said: "refund SUCCESS"}, nil
-	case refunddomestic.STATUS_PROCESSING:
-		return order.RefundReport{State: order.RefundUnderWay, Said: "refund PROCESSING"}, nil
-	case refunddomestic.STATUS_CLOSED:
-		return order.RefundReport{State: order.RefundUndone, Said: "refund CLOSED"}, nil
-	case refunddomestic.STATUS_ABNORMAL:
-		return order.RefundReport{State: order.RefundStuck, Said: "refund ABNORMAL; the money has left your account, so finish it on the merchant platform"}, nil
-	default:
-		return order.RefundReport{}, fmt.Errorf("the refund has the unknown status %q", status)
+	status := value(refund.Status)
+	report := order.RefundReport{State: refundStates[status], Amount: value(value(refund.Amount).Refund), Said: "refund " + string(status)}
+	switch report.State {
+	case "":
+		return report, fmt.Errorf("the refund has the unknown status %q", status)
+	case order.RefundStuck:
+		report.Said += "; the money has left your account, so finish it on the merchant platform"
 	}
+	return report, nil
+}
+
+var refundStates = map[refunddomestic.Status]order.RefundState{
+	refunddomestic.STATUS_SUCCESS: order.RefundDone, refunddomestic.STATUS_PROCESSING: order.RefundUnderWay,
+	refunddomestic.STATUS_CLOSED: order.RefundUndone, refunddomestic.STATUS_ABNORMAL: order.RefundStuck,
 }

@@ -103,9 +103,9 @@ func (*mysqlDialect) schemaLock() string {
 // isAppliedOnMySQL reports the error of an ALTER TABLE that has been run before. MySQL
 // commits one by itself, so a start can be cut off before it has recorded the migration.
 func isAppliedOnMySQL(err error) bool {
-	const columnIsGone, columnIsThere = 1054, 1060
+	const columnIsRenamed, columnIsThere, indexIsThere, columnIsDropped = 1054, 1060, 1061, 1091
 	failure, fromServer := errors.AsType[*mysqldriver.MySQLError](err)
-	return fromServer && (failure.Number == columnIsGone || failure.Number == columnIsThere)
+	return fromServer && slices.Contains([]uint16{columnIsRenamed, columnIsThere, indexIsThere, columnIsDropped}, failure.Number)
 }
 
 func (*mysqlDialect) OneOfRows(columns []string, keys [][]string) clause.Expression {

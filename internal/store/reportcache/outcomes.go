@@ -20,9 +20,11 @@ type Outcome struct {
 	LateAt order.Time
 	// FoundPaid is a paid order whose payment Lapse found by asking. Reminded is one that had got a reminder by then.
 	FoundPaid, Reminded bool
+	// Charged and Refunded cover all its payments that are in its currency.
+	Charged, Refunded int64
 }
 
-// outcomeColumns looks into another table only for the orders that it concerns. At version 2, an order has changed just once.
+// outcomeColumns looks into the events only for the orders that it concerns. At version 2, an order has changed just once.
 const outcomeColumns = `id, status, amount, currency, policy, created_at, expires_at, confirmed_at, paid_at, closed_at, close_reason,
 	CASE WHEN version > 2 THEN (SELECT MIN(events.closes_at) FROM events WHERE events.order_id = orders.id AND events.close_reason = 'timeout')
 		WHEN close_reason = 'timeout' THEN closes_at END AS timed_out_at,
@@ -31,6 +33,8 @@ const outcomeColumns = `id, status, amount, currency, policy, created_at, expire
 		WHERE payments.order_id = orders.id AND outcome IN ('late', 'partial', 'accepted') AND payments.currency = orders.currency
 		AND (orders.part_payments OR payments.amount - adjustment = orders.amount)
 	) END AS late_at,
+	(SELECT SUM(payments.amount) FROM payments WHERE payments.order_id = orders.id AND payments.currency = orders.currency) AS charged,
+	(SELECT SUM(refunds.amount) FROM refunds WHERE refunds.order_id = orders.id AND refunds.currency = orders.currency AND refunds.status = 'succeeded') AS refunded,
 	status = 'paid' AND EXISTS (SELECT 1 FROM events WHERE events.order_id = orders.id AND type = 'order.paid' AND detail LIKE '%"check":"paid"%') AS found_paid,
 	status = 'paid' AND EXISTS (SELECT 1 FROM events WHERE events.order_id = orders.id AND type = 'order.reminder' AND occurred_at <= orders.paid_at) AS reminded`
 

@@ -155,7 +155,7 @@ func alipayAnswer(op Op, request alipayRequest, t *Trade, fault Fault) object {
 		answer["fund_change"] = map[bool]string{true: "Y", false: "N"}[isNew && refund.State == RefundSucceeded]
 	case FindRefund:
 		if refund, _ := t.refund(request.RefundKey); refund.State == RefundSucceeded {
-			answer["refund_status"] = "REFUND_SUCCESS"
+			answer["refund_status"], answer["refund_amount"] = "REFUND_SUCCESS", yuan(refund.Amount)
 		}
 	}
 	return answer

@@ -78,6 +78,9 @@ type Trade struct {
 	// request is that call's body.
 	request string
 
+	// Disputed is Stripe's and PayPal's.
+	Disputed bool
+
 	// The rest is Stripe's alone.
 
 	// Adjustment is the part of a session's Amount that is discounts, tax and shipping.
@@ -87,7 +90,7 @@ type Trade struct {
 	// Basil is true if it was captured under the API version 2025-03-31 or later, which its events then have.
 	Basil bool
 	// Released is true of a closed trade that was authorised.
-	Released, Disputed bool
+	Released bool
 	// ClientReference is a session's, and OrderID is in the metadata of the session and the intent.
 	ClientReference, OrderID string
 	// RecoveredFrom is the expired session that this one is a copy of.
@@ -129,6 +132,7 @@ const (
 	Close        Op = "close"
 	MakeRefund   Op = "refund"
 	FindRefund   Op = "find refund"
+	FindDispute  Op = "find dispute"
 )
 
 // Call is one authentic request. Trade is its trade's reference, if the provider knows that.
@@ -327,12 +331,14 @@ func (f *Fake) IntentNotice(reference string) Notice {
 	return f.protocol.notice(t, false, Genuine)
 }
 
+const byHand = "by_hand_"
+
 // RefundByHand is somebody's refund in the provider's dashboard. It sends no notice by itself.
 func (f *Fake) RefundByHand(reference string, amount int64) {
-	f.Change(reference, func(t *Trade) { t.addRefund(fmt.Sprint("by_hand_", len(t.Refunds)), amount, None) })
+	f.Change(reference, func(t *Trade) { t.addRefund(fmt.Sprint(byHand, len(t.Refunds)), amount, None) })
 }
 
-// RefundNotice tells of a trade's latest refund.
+// RefundNotice tells of a trade's dispute if it has one, and else of its latest refund.
 func (f *Fake) RefundNotice(reference string) Notice {
 	return f.protocol.notice(f.Trade(reference), true, Genuine)
 }

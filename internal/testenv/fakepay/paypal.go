@@ -40,6 +40,8 @@ func (p *paypal) read(r *http.Request, body []byte) (call Call, authentic bool) 
 	switch id, secret, _ := r.BasicAuth(); {
 	case r.URL.Path == "/v1/oauth2/token":
 		return Call{Op: Authenticate}, id == PayPalClientID && secret == PayPalSecret && string(body) == "grant_type=client_credentials"
+	case r.URL.Path == "/v1/customer/disputes":
+		call = Call{Op: FindDispute, Trade: r.URL.Query().Get("disputed_transaction_id")}
 	case r.Method == http.MethodGet:
 		call = Call{Op: Query, Trade: path[4]}
 	case path[4] == "":
@@ -111,6 +113,10 @@ func (p *paypal) answerAnew(call Call, t *Trade, fault Fault) (int, object) {
 		return http.StatusOK, object{"access_token": p.currentToken(), "token_type": "Bearer", "expires_in": 32400}
 	case t == nil:
 		return failure(http.StatusNotFound, "RESOURCE_NOT_FOUND", "INVALID_RESOURCE_ID")
+	case call.Op == FindDispute && fault == Refused:
+		return failure(http.StatusForbidden, "NOT_AUTHORIZED", "PERMISSION_DENIED")
+	case call.Op == FindDispute:
+		return http.StatusOK, object{"items": map[bool][]object{true: {{"dispute_id": "PP-D-1", "status": "OPEN"}}, false: {}}[t.Disputed]}
 	case call.Op == Query:
 		return http.StatusOK, paypalOrder(call, t)
 	case call.Op == OpenTrade && (fault == Refused || request.Intent != "CAPTURE" || len(request.Units) != 1 || request.Units[0].Amount.units() <= 0):
@@ -205,7 +211,9 @@ func (*paypal) notice(t Trade, aboutRefund bool, flaw Flaw) Notice {
 		t.State = Paid
 	}
 	resource, eventType := paypalCapture(&t), "PAYMENT.CAPTURE."+cmp.Or(map[State]string{Paying: "PENDING", Failed: "DENIED"}[t.State], "COMPLETED")
-	if aboutRefund {
+	if aboutRefund && t.Disputed {
+		resource, eventType = object{"dispute_id": "PP-D-1", "disputed_transactions": []object{{"seller_transaction_id": t.PaymentID}}}, "CUSTOMER.DISPUTE.CREATED"
+	} else if aboutRefund {
 		resource, eventType = paypalRefund(&t, t.Refunds[len(t.Refunds)-1]), "PAYMENT.CAPTURE.REFUNDED"
 	} else if t.State == Authorised {
 		resource, eventType = object{"id": t.Reference, "status": "APPROVED"}, "CHECKOUT.ORDER.APPROVED"

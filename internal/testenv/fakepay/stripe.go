@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -120,8 +121,11 @@ func stripeAnswer(call Call, t *Trade, fault Fault) (int, object) {
 		t.State, t.PaidAt = Paid, time.Now()
 	case call.Op == FindRefund:
 		refunds := []object{}
-		for _, refund := range t.Refunds {
+		for _, refund := range slices.Backward(t.Refunds) {
 			refunds = append(refunds, stripeRefund(*t, refund))
+		}
+		if t.Uncaptured > 0 && !t.Basil {
+			refunds = append(refunds, stripeRefund(*t, Refund{byHand + "released", t.Uncaptured, RefundSucceeded}))
 		}
 		return http.StatusOK, object{"object": "list", "data": refunds, "has_more": false}
 	case call.Op == MakeRefund && (fault == Refused || t.State != Paid || t.Disputed):
@@ -231,7 +235,10 @@ func stripeCharge(t Trade) object {
 }
 
 func stripeRefund(t Trade, r Refund) object {
-	refund := object{"id": "re_" + r.Key, "object": "refund", "payment_intent": t.PaymentID, "amount": r.Amount, "status": r.State, "metadata": object{"lapse_refund": r.Key}}
+	refund := object{"id": "re_" + r.Key, "object": "refund", "payment_intent": t.PaymentID, "amount": r.Amount, "currency": strings.ToLower(t.Currency), "status": r.State}
+	if !strings.HasPrefix(r.Key, byHand) {
+		refund["metadata"] = object{"lapse_refund": r.Key}
+	}
 	if r.State == RefundFailed {
 		refund["failure_reason"] = "expired_or_canceled_card"
 	}
@@ -243,6 +250,9 @@ func (*stripe) notice(t Trade, aboutRefund bool, flaw Flaw) Notice {
 		Open: "created", Paying: "processing", Voucher: "requires_action", Transfer: "requires_action", Authorised: "amount_capturable_updated", Failed: "payment_failed", Paid: "succeeded", Closed: "canceled",
 	}[t.State]
 	switch {
+	case aboutRefund && t.Disputed:
+		about = object{"id": "du_1", "object": "dispute", "charge": t.ChargeID(), "payment_intent": t.PaymentID, "amount": t.Amount, "currency": strings.ToLower(t.Currency), "status": "needs_response"}
+		eventType = "charge.dispute.created"
 	case aboutRefund && t.Refunded()+t.Uncaptured > 0:
 		about, eventType = stripeCharge(t), "charge.refunded"
 	case aboutRefund:

@@ -17,11 +17,16 @@ import (
 )
 
 func money(minorUnits int64, currency string) string {
+	if minorUnits < 0 {
+		return "−" + money(-minorUnits, currency)
+	}
 	return messages.Money(strconv.FormatInt(minorUnits, 10), currency)
 }
 
-func sumOfMoney(sum report.Sum, currency string) string {
-	return messages.Money(sum.Amount.Int().String(), currency)
+func sumOfMoney(sum report.Sum, currency string) string { return largeMoney(sum.Amount, currency) }
+
+func largeMoney(amount report.Amount, currency string) string {
+	return messages.Money(amount.Int().String(), currency)
 }
 
 func share(part, all report.Sum) string {

@@ -20,6 +20,7 @@ type orderDetail struct {
 	Ending     order.Event
 	Timeline   list[order.Event]
 	Payments   order.Page[order.Payment]
+	Refunds    order.Refunds
 	Timers     []order.Timer
 	Trades     []order.Trade
 	Unmatched  []order.Charge
@@ -51,6 +52,9 @@ func orderPage(v *visit) error {
 			return err
 		}
 	}
+	if d.Refunds, err = v.refundsOf(id); err != nil {
+		return err
+	}
 	if d.Timers, err = v.Reader.Timers(v.ctx, id); err != nil {
 		return err
 	}
@@ -69,10 +73,10 @@ func orderPage(v *visit) error {
 		return err
 	}
 	d.Timeline, d.Metadata = listOf(v, events, ""), string(d.Order.Metadata)
-	d.Story = slices.Concat(v.tellOutcome(d, v.Reader.Now(), totals), v.tellPayments(d))
+	d.Story = slices.Concat(v.tellOutcome(d, v.Reader.Now(), totals), v.tellRefunds(d), v.tellPayments(d))
 	return v.render(page{
 		template: "order", Title: v.say("order.title", id), Section: "search", Live: true, Body: &d, Totals: &totals,
-		orders: map[string]order.Order{id: d.Order},
+		orders: map[string]order.Order{id: d.Order}, refunds: d.Refunds,
 	})
 }
 

@@ -11,70 +11,64 @@ import (
 )
 
 func resolvePayment(v *visit) error {
-	return v.changePayment("resolve", order.PaymentResolved, func(id, paymentID string) (order.Command, error) {
-		return input.Resolve(v.fields("resolution", "forgive_balance", "if_version", "note"), id, paymentID, v.actor())
-	})
-}
-
-func refundPayment(v *visit) error {
-	return v.changePayment("refund", order.RefundWasRequested, func(id, paymentID string) (order.Command, error) {
-		return input.RequestRefund(v.fields("if_version", "note"), id, paymentID, v.actor())
-	})
-}
-
-// changePayment asks about an action on the request's payment, and runs it once that is confirmed.
-func (v *visit) changePayment(action string, event order.EventType, read func(id, paymentID string) (order.Command, error)) error {
-	o, err := v.findOrder(v.values.Get("id"))
+	o, payment, err := v.findPayment()
 	if err != nil {
 		return err
 	}
-	paymentID, err := input.ParseID(v.values.Get("payment_id"))
-	if err != nil {
-		return order.Invalid("payment_id", err.Error())
-	}
-	found, err := v.Reader.Payments(v.ctx, order.PaymentQuery{OrderID: o.ID, PaymentID: paymentID, Paging: order.Paging{Limit: 1}})
-	if err != nil {
-		return err
-	}
-	if len(found.Data) == 0 {
-		return &order.Refusal{Code: order.CodePaymentNotFound}
-	}
-	payment := &found.Data[0]
-	q := question{Action: action, Danger: action == "refund", Orders: []order.Order{o}, Payment: payment, Defaults: url.Values{"note": {""}}}
+	q := question{Action: "resolve", Orders: []order.Order{o}, Payment: &payment, Defaults: url.Values{"note": {""}}}
 	if !v.confirmed() {
-		return v.askAboutPayment(q, nil)
+		return v.askToResolve(q, nil)
 	}
-	command, err := read(o.ID, paymentID)
+	command, err := input.Resolve(v.fields("resolution", "forgive_balance", "if_version", "note"), o.ID, payment.PaymentID, v.actor())
 	var decision order.Decision
 	if err == nil {
 		decision, err = v.Orders.Do(v.ctx, command)
 	}
-	if q.Payment = cmp.Or(decision.Payment, payment); decision.Exists() {
+	if q.Payment = cmp.Or(decision.Payment, q.Payment); decision.Exists() {
 		q.Orders[0] = decision.Order
 	}
-	if err != nil || !decision.Changed() && !v.isRepeatOf(o.ID, event, func(e order.Event) bool { return e.Payment.PaymentID == paymentID }) {
-		return v.askAboutPayment(q, err)
+	isAboutPayment := func(e order.Event) bool { return e.Payment.PaymentID == payment.PaymentID }
+	if err != nil || !decision.Changed() && !v.isRepeatOf(o.ID, order.PaymentResolved, isAboutPayment) {
+		return v.askToResolve(q, err)
 	}
-	return v.done("done."+action, 1)
+	return v.done("done.resolve", 1)
 }
 
-// askAboutPayment offers no choice for a payment that has been dealt with.
-func (v *visit) askAboutPayment(q question, err error) error {
-	var state template.HTML
+// findPayment reads the payment that the request names, and its order.
+func (v *visit) findPayment() (o order.Order, p order.Payment, err error) {
+	if o, err = v.findOrder(v.values.Get("id")); err != nil {
+		return o, p, err
+	}
+	paymentID, err := input.ParseID(v.values.Get("payment_id"))
+	if err != nil {
+		return o, p, order.Invalid("payment_id", err.Error())
+	}
+	found, err := v.Reader.Payments(v.ctx, order.PaymentQuery{OrderID: o.ID, PaymentID: paymentID, Paging: order.Paging{Limit: 1}})
+	if len(found.Data) == 0 {
+		return o, p, cmp.Or[error](err, &order.Refusal{Code: order.CodePaymentNotFound})
+	}
+	return o, found.Data[0], err
+}
+
+// askToResolve offers no choice for a payment that has been dealt with.
+func (v *visit) askToResolve(q question, err error) error {
 	switch p := q.Payment; {
 	case p.Refund.Status == order.RefundPending:
-		state = v.say("refusal.refund_pending")
+		return v.settled(q, v.say("refusal.refund_pending"))
 	case p.Resolution != "":
-		state = v.say("settled.resolved", v.word("resolution", p.Resolution))
+		return v.settled(q, v.say("settled.resolved", v.word("resolution", p.Resolution)))
 	case !p.Flagged:
-		state = v.say("refusal.payment_not_flagged")
-	default:
-		return v.ask(q, err)
+		return v.settled(q, v.say("refusal.payment_not_flagged"))
 	}
-	q.Text, q.Back, q.Values = state, v.back(), v.values
-	settled := page{template: "settled", Title: v.say("settled.title"), Body: q}
+	return v.ask(q, err)
+}
+
+// settled says why a question about a payment is not asked.
+func (v *visit) settled(q question, why template.HTML) error {
+	q.Text, q.Back, q.Values = why, v.back(), v.values
+	p := page{template: "settled", Title: v.say("settled." + q.Action), Body: q}
 	if v.confirmed() {
-		settled.status = http.StatusConflict
+		p.status = http.StatusConflict
 	}
-	return v.render(settled)
+	return v.render(p)
 }

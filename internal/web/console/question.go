@@ -19,6 +19,7 @@ type question struct {
 	Count    int64
 	Orders   []order.Order
 	Payment  *order.Payment
+	Refund   *refundForm
 	Trade    *order.Trade
 	Charge   *order.Charge
 	Item     *order.Stock

@@ -17,7 +17,7 @@ import (
 func parseTemplates(l *locale) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"t": l.say, "actor": l.actor, "word": l.word, "span": l.span,
-		"timeout": l.timeout, "hours": hours, "sum": sumOfMoney, "share": share, "money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
+		"timeout": l.timeout, "hours": hours, "sum": sumOfMoney, "largeMoney": largeMoney, "refundState": refundState, "share": share, "money": money, "number": number, "moment": moment, "clock": clockTime, "id": identifier,
 		"orderLink": orderLink, "markdown": markdown,
 		"json":  indentJSON,
 		"last":  func(attempts []notify.Attempt) notify.Attempt { return attempts[len(attempts)-1] },
@@ -38,6 +38,8 @@ type page struct {
 	Totals   *store.Totals // for the pause banner and the badges; nil if unknown
 	// orders has those of the flagged payments that are shown.
 	orders map[string]order.Order
+	// refunds has those of the order whose page this is.
+	refunds order.Refunds
 
 	// Holder is who looks at the page, and rights what each page or action needs.
 	Holder access.Holder
@@ -87,6 +89,12 @@ func (p page) Phase(o order.Order) string {
 func (p page) WrongAmount(payment order.Payment) bool {
 	o, known := p.orders[payment.OrderID]
 	return known && payment.Flagged && payment.Outcome != order.OutcomeMismatch && o.IsWrongAmount(payment)
+}
+
+// OffersRefund is true of a flagged payment that can go back whole, and on an order's page of any that has something left to return.
+func (p page) OffersRefund(payment order.Payment) bool {
+	o := p.orders[payment.OrderID]
+	return payment.Refundable() || p.IsOrder() && o.MayRefund(payment, p.refunds)
 }
 
 func (v *visit) render(p page) error {

@@ -17,8 +17,9 @@ type reports struct {
 	Query     url.Values
 	Complaint *complaint
 
-	Currency string
-	Policy   order.PolicyName // empty for all
+	report.Filter
+	// IsPicked is true if the viewer has chosen the filter, which then applies to downloads too.
+	IsPicked bool
 	Total    report.Total
 	Daily    chart
 	Paying   chart
@@ -26,10 +27,7 @@ type reports struct {
 }
 
 // Link leads to a page with the same days.
-func (r reports) Link(page, currency string, policy order.PolicyName) string {
-	query := url.Values{"from": {r.From}, "to": {r.To}, "timezone": {r.Timezone}, "currency": {currency}, "policy": {string(policy)}}
-	return page + "?" + query.Encode()
-}
+func (r reports) Link(page string) string { return page + "?" + r.Query.Encode() }
 
 func reportsPage(v *visit) error {
 	v.liftDeadlines()
@@ -52,11 +50,12 @@ func (r *reports) fill(v *visit) (err error) {
 	if len(r.Totals) == 0 {
 		return nil
 	}
-	r.Currency, r.Policy = v.values.Get("currency"), order.PolicyName(v.values.Get("policy"))
-	if !slices.ContainsFunc(r.Totals, r.Shows) {
-		r.Currency, r.Policy = slices.MaxFunc(r.Totals, func(a, b report.Total) int { return cmp.Compare(a.Created.Orders, b.Created.Orders) }).Currency, ""
+	r.Filter = report.ReadFilter(v.fields("currency", "policy", "no_policy"))
+	if r.IsPicked = r.Currency != "" && slices.ContainsFunc(r.Totals, r.Shows); !r.IsPicked {
+		busiest := slices.MaxFunc(r.Totals, func(a, b report.Total) int { return cmp.Compare(a.Created.Orders, b.Created.Orders) })
+		r.Filter = report.Filter{Group: report.Group{Currency: busiest.Currency}}
 	}
-	shown := r.Only(report.Group{Currency: r.Currency, Policy: r.Policy})
+	shown := r.Only(r.Filter)
 	for i := range shown.Totals {
 		r.Total.Add(&shown.Totals[i])
 	}
@@ -68,6 +67,4 @@ func (r *reports) fill(v *visit) (err error) {
 }
 
 // Shows reports whether a row of the table is in the charts.
-func (r reports) Shows(total report.Total) bool {
-	return total.Currency == r.Currency && (r.Policy == "" || total.Policy == r.Policy)
-}
+func (r reports) Shows(total report.Total) bool { return r.Includes(total.Group) }

@@ -85,6 +85,31 @@ func (l *locale) tellClose(d orderDetail) []template.HTML {
 	return story
 }
 
+// tellRefunds says what has become of the money that has paid the order.
+func (l *locale) tellRefunds(d orderDetail) (story []template.HTML) {
+	if o := d.Order; o.AmountRefunded > 0 {
+		story = append(story, l.say("story.refunded", money(o.AmountRefunded, o.Currency)))
+	}
+	for _, p := range d.Payments.Data {
+		if !p.Counts() {
+			continue
+		}
+		if p.Disputed {
+			story = append(story, l.say("story.disputed_after_paying", identifier(p.PaymentID), money(p.Amount, p.Currency)))
+		}
+		if p.HasRefunds && p.AmountRefunded == 0 {
+			story = append(story, l.say("story.refunded_some", identifier(p.PaymentID)))
+		}
+		for _, r := range d.Refunds {
+			// A failure is news only until someone has tried again.
+			if r.PaymentID == p.PaymentID && r.Status != order.RefundSucceeded && (r.MayHaveLeft() || r.Number == d.Refunds.NextNumber()-1) {
+				story = append(story, l.say("story.refund_of", money(r.Amount, r.Currency), l.word("refund_state", refundState(r))))
+			}
+		}
+	}
+	return story
+}
+
 // tellPayments accounts for money that did not pay the order, or for its absence.
 func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 	o := d.Order
@@ -119,9 +144,9 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 			return append(story, l.say("story.more_payments"))
 		case p.Disputed:
 			sentence = l.say("story.disputed", id, amount)
-		case 0 < p.AmountRefunded && p.AmountRefunded < p.Amount:
+		case 0 < p.AmountRefunded && p.AmountRefunded < p.Amount && p.Outcome == order.OutcomeRefunded:
 			sentence = l.say("story.part_refunded_there", id, amount, money(p.AmountRefunded, p.Currency))
-		case p.Outcome == order.OutcomeRefunded, p.HasRefunds && p.Refund.ID == "":
+		case p.Outcome == order.OutcomeRefunded:
 			sentence = l.say("story.refunded_there", id, amount)
 		case p.Outcome == order.OutcomeMismatch && p.Reported.Currency != "":
 			sentence = l.say("story.corrected", id, amount, money(p.Reported.Amount, string(p.Reported.Currency)))
@@ -141,6 +166,9 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 		if p.Outcome == order.OutcomeLate && o.IsWrongAmount(p) {
 			sentence = l.say("story.also_wrong", sentence, money(o.Amount, o.Currency))
 		}
+		if p.Outcome != order.OutcomeRefunded && p.HasRefunds && p.Resolution != order.ResolutionRefunded {
+			sentence = l.tellGoneBack(sentence, p)
+		}
 		switch {
 		case p.Refund.Status == order.RefundPending:
 			sentence = l.say("story.refunding", sentence)
@@ -157,4 +185,11 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 		told++
 	}
 	return story
+}
+
+func (l *locale) tellGoneBack(sentence template.HTML, p order.Payment) template.HTML {
+	if p.AmountRefunded == 0 {
+		return l.say("story.some_gone_back", sentence)
+	}
+	return l.say("story.gone_back", sentence, money(p.AmountRefunded, p.Currency))
 }

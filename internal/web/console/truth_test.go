@@ -24,7 +24,7 @@ func (s *site) refundLate(id string) (answer func(order.RefundState)) {
 		if err != nil || begun.Call == nil {
 			s.t.Fatalf("no call began: %v", err)
 		}
-		s.do(order.ReportRefund{Asked: begun.Call.Trade, RefundID: begun.Call.Refund.Refund.ID, Report: order.RefundReport{State: state, Said: "so it says"}})
+		s.do(order.ReportRefund{Call: begun.Call, Report: order.RefundReport{State: state, Said: "so it says"}})
 	}
 }
 

@@ -80,6 +80,21 @@ components:
       in: query
       description: "`true` for the orders that are pending and confirmed, `false` for all the others."
       schema: {type: boolean}
+    From:
+      name: from
+      in: query
+      description: The first day. By default, 29 days before `to`. A range can have 3,660 days.
+      schema: {type: string, format: date}
+    To:
+      name: to
+      in: query
+      description: The last day, which is included. By default, today.
+      schema: {type: string, format: date}
+    Timezone:
+      name: timezone
+      in: query
+      description: A zone such as `Europe/Berlin`, or an offset. By default, UTC.
+      schema: {type: string}
     After:
       name: after
       in: query
@@ -458,6 +473,18 @@ components:
         if_version: {$ref: "#/components/schemas/IfVersion"}
       examples:
         - {note: Paid twice}
+    CreateRefund:
+      type: object
+      additionalProperties: false
+      required: [id]
+      properties:
+        id: {$ref: "#/components/schemas/Id", description: "Your own id for it, unique within the order. It makes a repeat safe, so use a new one only for a new refund."}
+        amount: {type: integer, format: int64, minimum: 1, description: "In minor units. By default, all that is left of the payment."}
+        payment_id: {$ref: "#/components/schemas/Id", description: "Needed only if the order has several that could be meant."}
+        reason: {$ref: "#/components/schemas/Note", description: "For your own records. The provider and the buyer do not get it."}
+        if_version: {$ref: "#/components/schemas/IfVersion"}
+      examples:
+        - {id: return-81, amount: 2900, reason: One tin was dented}
     CloseTrade:
       type: object
       additionalProperties: false
@@ -576,12 +603,13 @@ components:
           description: Lapse's payment page for this order. It comes with the token, if `LAPSE_PUBLIC_URL` and a provider are set.
     OrderFields:
       type: object
-      required: [id, status, amount, amount_paid, currency, customer_id, items, metadata, description, return_url, policy, part_payments, created_at, expires_at, closes_at, confirmed_at, paid_at, closed_at, close_reason, held, version]
+      required: [id, status, amount, amount_paid, amount_refunded, currency, customer_id, items, metadata, description, return_url, policy, part_payments, created_at, expires_at, closes_at, confirmed_at, paid_at, closed_at, close_reason, held, version]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         status: {$ref: "#/components/schemas/Status"}
         amount: {$ref: "#/components/schemas/Amount"}
         amount_paid: {$ref: "#/components/schemas/Count", description: "The money that counts towards `amount`. A part stays in it, also after a close, until it is refunded or dismissed."}
+        amount_refunded: {$ref: "#/components/schemas/Count", description: "What has gone back since, of the payments that have paid the order. It leaves `amount_paid` as it is."}
         currency: {$ref: "#/components/schemas/Currency"}
         customer_id: {type: [string, "null"], minLength: 1}
         items: {type: array, items: {$ref: "#/components/schemas/Item"}}
@@ -614,6 +642,7 @@ components:
           status: pending
           amount: 12900
           amount_paid: 0
+          amount_refunded: 0
           currency: CNY
           customer_id: u42
           items: [{sku: tea-250, name: Green tea, quantity: 1, unit_amount: 12900}]
@@ -667,7 +696,7 @@ components:
         trade: {type: [string, "null"], description: "The reference of the trade that it came through."}
         refund:
           type: [object, "null"]
-          description: Lapse's latest attempt to return it.
+          description: Lapse's latest attempt to return it while it was flagged. The order's refunds have all the others.
           required: [id, status, reason, requested_at, finished_at]
           properties:
             id: {type: [string, "null"], description: "How the provider knows it: `metadata.lapse_refund`, `out_refund_no` or `out_request_no`. Null only in a record that an earlier release made of a refund at the provider."}
@@ -777,7 +806,7 @@ components:
         next: {$ref: "#/components/schemas/NextCursor"}
     EventType:
       type: string
-      x-extensible-enum: &eventTypes [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved, trade.processing, trade.failed, trade.closed, refund.requested, refund.failed]
+      x-extensible-enum: &eventTypes [order.created, order.updated, order.paid, order.closed, order.deadline_changed, order.reopened, order.confirmed, order.held, order.reminder, order.timer, payment.received, payment.flagged, payment.resolved, payment.disputed, trade.processing, trade.failed, trade.closed, refund.requested, refund.succeeded, refund.failed]
     Event:
       type: object
       description: Its `type` says which parts of `data` are sure to be there.
@@ -796,6 +825,7 @@ components:
             previous_status: {$ref: "#/components/schemas/Status"}
             note: {$ref: "#/components/schemas/Note"}
             payment: {$ref: "#/components/schemas/Payment"}
+            refund: {$ref: "#/components/schemas/Refund"}
             check: {type: string, x-extensible-enum: [unpaid, paid, wait, unclear], description: "The verdict of the payment check that led to this. It is `paid` too if Lapse found the payment by asking its provider."}
             trade: {$ref: "#/components/schemas/TradeKey"}
             reminder: {$ref: "#/components/schemas/Reminder"}
@@ -805,6 +835,7 @@ components:
         - $ref: "#/components/schemas/ReminderEvent"
         - $ref: "#/components/schemas/TimerEvent"
         - $ref: "#/components/schemas/PaymentEvent"
+        - $ref: "#/components/schemas/RefundEvent"
         - $ref: "#/components/schemas/TradeEvent"
         - $ref: "#/components/schemas/UnknownEvent"
       discriminator:
@@ -824,6 +855,8 @@ components:
           payment.flagged: "#/components/schemas/PaymentEvent"
           payment.resolved: "#/components/schemas/PaymentEvent"
           refund.requested: "#/components/schemas/PaymentEvent"
+          payment.disputed: "#/components/schemas/PaymentEvent"
+          refund.succeeded: "#/components/schemas/RefundEvent"
           refund.failed: "#/components/schemas/PaymentEvent"
           trade.processing: "#/components/schemas/TradeEvent"
           trade.failed: "#/components/schemas/TradeEvent"
@@ -856,11 +889,21 @@ components:
       type: object
       required: [type, data]
       properties:
-        type: {type: string, enum: [payment.received, payment.flagged, payment.resolved, refund.requested, refund.failed]}
+        type: {type: string, enum: [payment.received, payment.flagged, payment.resolved, payment.disputed, refund.requested, refund.failed]}
         data:
           required: [payment]
           properties:
             payment: {$ref: "#/components/schemas/Payment"}
+    RefundEvent:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, enum: [refund.succeeded]}
+        data:
+          required: [payment, refund]
+          properties:
+            payment: {$ref: "#/components/schemas/Payment"}
+            refund: {$ref: "#/components/schemas/Refund"}
     TradeEvent:
       type: object
       required: [type, data]
@@ -899,6 +942,47 @@ components:
       required: [data, next]
       properties:
         data: {type: array, items: {$ref: "#/components/schemas/Order"}}
+        next: {$ref: "#/components/schemas/NextCursor"}
+    Refund:
+      type: object
+      required: [id, order_id, payment_id, provider, reference, source, amount, currency, reason, failure_reason, status, requested_at, finished_at]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        order_id: {$ref: "#/components/schemas/Id"}
+        payment_id: {$ref: "#/components/schemas/Id"}
+        provider: {type: [string, "null"]}
+        reference: {type: [string, "null"], description: "How the provider knows it. For Lapse's own, that is `metadata.lapse_refund`, `custom_id`, `out_refund_no` or `out_request_no`."}
+        source: {type: string, x-extensible-enum: [lapse, provider, person], description: "`provider` was made there, and not through Lapse. `person` is a payment that was resolved as refunded, and of which no provider gives the sum."}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        reason: {type: [string, "null"], description: Why it was asked for.}
+        failure_reason: {type: [string, "null"]}
+        status: {type: string, x-extensible-enum: [pending, succeeded, failed], description: "A provider can undo a refund weeks later, which makes it `failed`."}
+        requested_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/TimeOrNull", description: "Null while the money may still leave, which can be so for a failed refund too."}
+    RefundPage:
+      type: object
+      required: [data, next]
+      properties:
+        data: {type: array, items: {$ref: "#/components/schemas/Refund"}}
+        next: {$ref: "#/components/schemas/NextCursor"}
+    Movement:
+      type: object
+      required: [at, type, amount, currency, provider, payment_id, order_id, refund_id]
+      properties:
+        at: {$ref: "#/components/schemas/Time", description: "A payment's `paid_at`, or when a refund succeeded or was undone."}
+        type: {type: string, x-extensible-enum: [payment, refund]}
+        amount: {type: integer, format: int64, description: "In minor units. A refund is negative. If it is undone, a second row is positive."}
+        currency: {$ref: "#/components/schemas/Currency"}
+        provider: {type: [string, "null"]}
+        payment_id: {$ref: "#/components/schemas/Id"}
+        order_id: {$ref: "#/components/schemas/Id"}
+        refund_id: {type: [string, "null"]}
+    LedgerPage:
+      type: object
+      required: [data, next]
+      properties:
+        data: {type: array, items: {$ref: "#/components/schemas/Movement"}}
         next: {$ref: "#/components/schemas/NextCursor"}
     PaymentPage:
       type: object
@@ -1184,6 +1268,9 @@ components:
       properties:
         orders: {type: integer, minimum: 0}
         amount: {type: integer, minimum: 0, description: "The orders' amounts, in minor units. It can pass 2^53."}
+    MoneySum:
+      type: integer
+      description: "Of the payments of all these orders, in minor units of their own currency. `kept` is `charged` less `refunded`. It can pass 2^53."
     Report:
       type: object
       required: [from, to, timezone, cut_by_retention, days, totals, time_to_pay, other_timeouts, assumption]
@@ -1200,7 +1287,7 @@ components:
         items: {type: array, items: {$ref: "#/components/schemas/Stock"}, description: "The item that `sku` names, or else the ten with the most units timed out. They count since their tracking began, whatever the days. Absent if there are none."}
     ReportDay:
       type: object
-      required: [date, currency, created, paid, timed_out, cancelled, pending]
+      required: [date, currency, created, paid, timed_out, cancelled, pending, charged, refunded, kept]
       properties:
         date: {type: string, format: date}
         currency: {$ref: "#/components/schemas/Currency"}
@@ -1209,9 +1296,12 @@ components:
         timed_out: {$ref: "#/components/schemas/OrderSum"}
         cancelled: {$ref: "#/components/schemas/OrderSum"}
         pending: {$ref: "#/components/schemas/OrderSum"}
+        charged: {$ref: "#/components/schemas/MoneySum"}
+        refunded: {$ref: "#/components/schemas/MoneySum"}
+        kept: {$ref: "#/components/schemas/MoneySum"}
     ReportTotal:
       type: object
-      required: [currency, policy, created, paid, timed_out, cancelled, pending, found_paid, paid_after_reminder]
+      required: [currency, policy, created, paid, timed_out, cancelled, pending, charged, refunded, kept, found_paid, paid_after_reminder]
       properties:
         currency: {$ref: "#/components/schemas/Currency"}
         policy: {type: [string, "null"]}
@@ -1220,6 +1310,9 @@ components:
         timed_out: {$ref: "#/components/schemas/OrderSum"}
         cancelled: {$ref: "#/components/schemas/OrderSum"}
         pending: {$ref: "#/components/schemas/OrderSum"}
+        charged: {$ref: "#/components/schemas/MoneySum"}
+        refunded: {$ref: "#/components/schemas/MoneySum"}
+        kept: {$ref: "#/components/schemas/MoneySum"}
         found_paid: {$ref: "#/components/schemas/OrderSum", description: "Paid orders whose payment Lapse found by asking the shop or a provider."}
         paid_after_reminder: {$ref: "#/components/schemas/OrderSum"}
     TimeToPay:
@@ -1435,6 +1528,9 @@ components:
             - provider_refused
             - provider_unavailable
             - refund_pending
+            - refund_too_large
+            - refund_conflict
+            - too_many_refunds
             - already_refunded
             - not_refundable
             - too_many_requests

@@ -396,6 +396,60 @@ paths:
         "500": {$ref: "#/components/responses/Fault"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
+  /v1/orders/{id}/refunds:
+    parameters:
+      - $ref: "#/components/parameters/OrderId"
+    post:
+      operationId: createRefund
+      tags: [Payments]
+      summary: Return all or part of a payment through its provider
+      description: |
+        The refund is made in the background, and ends with `refund.succeeded` or `refund.failed`. A paid order stays paid.
+        A repeat of an `id` returns that refund as it now is, even a failed one. With another amount or payment, it is 409 `refund_conflict`.
+
+        More than is left of the payment is 409 `refund_too_large`, and pending refunds count. A payment that did not come
+        through a trade is 409 `not_refundable`, and one that counts towards a pending order is 409 `order_pending`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CreateRefund"}
+      responses:
+        "202":
+          description: The refund.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Refund"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    get:
+      operationId: listRefunds
+      tags: [Payments]
+      summary: An order's refunds, oldest first
+      description: Those that were made at the provider are among them.
+      parameters:
+        - $ref: "#/components/parameters/After"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of refunds.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RefundPage"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
   /v1/orders/{id}/payments/{payment_id}/refund:
     parameters:
       - $ref: "#/components/parameters/OrderId"
@@ -1138,6 +1192,41 @@ paths:
         "500": {$ref: "#/components/responses/Fault"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
+  /v1/admin/ledger:
+    get:
+      operationId: readLedger
+      tags: [Admin]
+      summary: Each movement of money on some days, oldest first
+      description: |
+        It has every order's payments, whether or not they count, and their refunds. It has no fees, payouts or
+        disputes, no unmatched payments, and nothing of the orders that retention has deleted.
+      parameters:
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Timezone"
+        - name: provider
+          in: query
+          schema: {$ref: "#/components/schemas/Id"}
+        - name: format
+          in: query
+          description: "`csv` is all the rows in one file, with times in `timezone`, and with `decimal_amount` for a spreadsheet to add up."
+          schema: {type: string, enum: [json, csv], default: json}
+        - $ref: "#/components/parameters/After"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page of rows, or the file.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LedgerPage"}
+            text/csv:
+              schema: {type: string}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
   /v1/admin/report:
     get:
       operationId: getReport
@@ -1145,24 +1234,19 @@ paths:
       summary: What became of the orders of some days
       description: It covers the orders that were created on those days, as they stand now.
       parameters:
-        - name: from
-          in: query
-          description: The first day. By default, 29 days before `to`. A range can have 3,660 days.
-          schema: {type: string, format: date}
-        - name: to
-          in: query
-          description: The last day, which is included. By default, today.
-          schema: {type: string, format: date}
-        - name: timezone
-          in: query
-          description: A zone such as `Europe/Berlin`, or an offset. By default, UTC.
-          schema: {type: string}
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Timezone"
         - name: currency
           in: query
           schema: {$ref: "#/components/schemas/CurrencyInput"}
         - name: policy
           in: query
           schema: {$ref: "#/components/schemas/Id"}
+        - name: no_policy
+          in: query
+          description: Only the orders that have no policy.
+          schema: {type: boolean}
         - name: sku
           in: query
           description: The tracked item to give in `items`.

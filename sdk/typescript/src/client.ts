@@ -1,5 +1,5 @@
 import {send, type Call, type Options} from "./transport.js";
-import type {LapseEvent, Order, OrderFilter, Payment, Schemas} from "./types.js";
+import type {LapseEvent, LedgerFilter, Order, OrderFilter, Payment, Schemas} from "./types.js";
 
 export interface FeedOptions {
   /** The `next` of the last page that was handled. Without it, the feed starts at its oldest event. */
@@ -109,6 +109,15 @@ export class Lapse {
     return this.call("POST", `${orderPath(id)}/payments/${segment(paymentId)}/refund`, {body});
   }
 
+  /** Has Lapse return all or part of a payment, in the background. Its `id` makes a repeat safe. A paid order stays paid. */
+  createRefund(id: string, body: Schemas["CreateRefund"]): Promise<Schemas["Refund"]> {
+    return this.call("POST", `${orderPath(id)}/refunds`, {body});
+  }
+
+  refunds(id: string): AsyncGenerator<Schemas["Refund"]> {
+    return this.list(`${orderPath(id)}/refunds`);
+  }
+
   setTimer(id: string, name: string, body: Schemas["SetTimer"]): Promise<Schemas["Timer"]> {
     return this.call("PUT", `${orderPath(id)}/timers/${segment(name)}`, {body});
   }
@@ -195,6 +204,11 @@ export class Lapse {
   /** Needs an admin or a viewer key. */
   status(): Promise<Schemas["ServiceStatus"]> {
     return this.call("GET", "/v1/admin/status");
+  }
+
+  /** Each movement of money, oldest first. Needs an admin or a viewer key. */
+  ledger(filter?: LedgerFilter): AsyncGenerator<Schemas["Movement"]> {
+    return this.list("/v1/admin/ledger", filter);
   }
 
   /** The payments whose trades are not registered, newest first. Needs an admin or a viewer key. */

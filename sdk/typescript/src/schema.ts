@@ -269,6 +269,37 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/orders/{id}/refunds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The order's id, percent-encoded, so `INV/2026/7` is `INV%2F2026%2F7`. */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        /**
+         * An order's refunds, oldest first
+         * @description Those that were made at the provider are among them.
+         */
+        get: operations["listRefunds"];
+        put?: never;
+        /**
+         * Return all or part of a payment through its provider
+         * @description The refund is made in the background, and ends with `refund.succeeded` or `refund.failed`. A paid order stays paid.
+         *     A repeat of an `id` returns that refund as it now is, even a failed one. With another amount or payment, it is 409 `refund_conflict`.
+         *
+         *     More than is left of the payment is 409 `refund_too_large`, and pending refunds count. A payment that did not come
+         *     through a trade is 409 `not_refundable`, and one that counts towards a pending order is 409 `order_pending`.
+         */
+        post: operations["createRefund"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/orders/{id}/payments/{payment_id}/refund": {
         parameters: {
             query?: never;
@@ -798,6 +829,27 @@ export interface paths {
          * @description If the database does not answer, this is 503 and never a row of zeros.
          */
         get: operations["getStatus"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/admin/ledger": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Each movement of money on some days, oldest first
+         * @description It has every order's payments, whether or not they count, and their refunds. It has no fees, payouts or
+         *     disputes, no unmatched payments, and nothing of the orders that retention has deleted.
+         */
+        get: operations["readLedger"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1518,6 +1570,27 @@ export interface components {
         };
         /**
          * @example {
+         *       "id": "return-81",
+         *       "amount": 2900,
+         *       "reason": "One tin was dented"
+         *     }
+         */
+        CreateRefund: {
+            /** @description Your own id for it, unique within the order. It makes a repeat safe, so use a new one only for a new refund. */
+            id: components["schemas"]["Id"];
+            /**
+             * Format: int64
+             * @description In minor units. By default, all that is left of the payment.
+             */
+            amount?: number;
+            /** @description Needed only if the order has several that could be meant. */
+            payment_id?: components["schemas"]["Id"];
+            /** @description For your own records. The provider and the buyer do not get it. */
+            reason?: components["schemas"]["Note"];
+            if_version?: components["schemas"]["IfVersion"];
+        };
+        /**
+         * @example {
          *       "force": true,
          *       "note": "The reference was mistyped"
          *     }
@@ -1656,6 +1729,7 @@ export interface components {
          *       "status": "pending",
          *       "amount": 12900,
          *       "amount_paid": 0,
+         *       "amount_refunded": 0,
          *       "currency": "CNY",
          *       "customer_id": "u42",
          *       "items": [
@@ -1688,6 +1762,8 @@ export interface components {
             amount: components["schemas"]["Amount"];
             /** @description The money that counts towards `amount`. A part stays in it, also after a close, until it is refunded or dismissed. */
             amount_paid: components["schemas"]["Count"];
+            /** @description What has gone back since, of the payments that have paid the order. It leaves `amount_paid` as it is. */
+            amount_refunded: components["schemas"]["Count"];
             currency: components["schemas"]["Currency"];
             customer_id: string | null;
             items: components["schemas"]["Item"][];
@@ -1780,7 +1856,7 @@ export interface components {
             flagged: boolean;
             /** @description The reference of the trade that it came through. */
             trade: string | null;
-            /** @description Lapse's latest attempt to return it. */
+            /** @description Lapse's latest attempt to return it while it was flagged. The order's refunds have all the others. */
             refund: {
                 /** @description How the provider knows it: `metadata.lapse_refund`, `out_refund_no` or `out_request_no`. Null only in a record that an earlier release made of a refund at the provider. */
                 id: string | null;
@@ -1891,13 +1967,14 @@ export interface components {
                 previous_status?: components["schemas"]["Status"];
                 note?: components["schemas"]["Note"];
                 payment?: components["schemas"]["Payment"];
+                refund?: components["schemas"]["Refund"];
                 /** @description The verdict of the payment check that led to this. It is `paid` too if Lapse found the payment by asking its provider. */
                 check?: string;
                 trade?: components["schemas"]["TradeKey"];
                 reminder?: components["schemas"]["Reminder"];
                 timer?: components["schemas"]["FiredTimer"];
             };
-        } & (components["schemas"]["OrderEvent"] | components["schemas"]["ReminderEvent"] | components["schemas"]["TimerEvent"] | components["schemas"]["PaymentEvent"] | components["schemas"]["TradeEvent"] | components["schemas"]["UnknownEvent"]);
+        } & (components["schemas"]["OrderEvent"] | components["schemas"]["ReminderEvent"] | components["schemas"]["TimerEvent"] | components["schemas"]["PaymentEvent"] | components["schemas"]["RefundEvent"] | components["schemas"]["TradeEvent"] | components["schemas"]["UnknownEvent"]);
         OrderEvent: {
             /**
              * @description discriminator enum property added by openapi-typescript
@@ -1930,9 +2007,20 @@ export interface components {
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
              */
-            type: "payment.received" | "payment.flagged" | "payment.resolved" | "refund.requested" | "refund.failed";
+            type: "payment.received" | "payment.flagged" | "payment.resolved" | "refund.requested" | "payment.disputed" | "refund.failed";
             data: {
                 payment: components["schemas"]["Payment"];
+            };
+        };
+        RefundEvent: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "refund.succeeded";
+            data: {
+                payment: components["schemas"]["Payment"];
+                refund: components["schemas"]["Refund"];
             };
         };
         TradeEvent: {
@@ -1969,6 +2057,49 @@ export interface components {
         };
         OrderPage: {
             data: components["schemas"]["Order"][];
+            next: components["schemas"]["NextCursor"];
+        };
+        Refund: {
+            id: components["schemas"]["Id"];
+            order_id: components["schemas"]["Id"];
+            payment_id: components["schemas"]["Id"];
+            provider: string | null;
+            /** @description How the provider knows it. For Lapse's own, that is `metadata.lapse_refund`, `custom_id`, `out_refund_no` or `out_request_no`. */
+            reference: string | null;
+            /** @description `provider` was made there, and not through Lapse. `person` is a payment that was resolved as refunded, and of which no provider gives the sum. */
+            source: string;
+            amount: components["schemas"]["Amount"];
+            currency: components["schemas"]["Currency"];
+            /** @description Why it was asked for. */
+            reason: string | null;
+            failure_reason: string | null;
+            /** @description A provider can undo a refund weeks later, which makes it `failed`. */
+            status: string;
+            requested_at: components["schemas"]["Time"];
+            /** @description Null while the money may still leave, which can be so for a failed refund too. */
+            finished_at: components["schemas"]["TimeOrNull"];
+        };
+        RefundPage: {
+            data: components["schemas"]["Refund"][];
+            next: components["schemas"]["NextCursor"];
+        };
+        Movement: {
+            /** @description A payment's `paid_at`, or when a refund succeeded or was undone. */
+            at: components["schemas"]["Time"];
+            type: string;
+            /**
+             * Format: int64
+             * @description In minor units. A refund is negative. If it is undone, a second row is positive.
+             */
+            amount: number;
+            currency: components["schemas"]["Currency"];
+            provider: string | null;
+            payment_id: components["schemas"]["Id"];
+            order_id: components["schemas"]["Id"];
+            refund_id: string | null;
+        };
+        LedgerPage: {
+            data: components["schemas"]["Movement"][];
             next: components["schemas"]["NextCursor"];
         };
         PaymentPage: {
@@ -2268,6 +2399,8 @@ export interface components {
             /** @description The orders' amounts, in minor units. It can pass 2^53. */
             amount: number;
         };
+        /** @description Of the payments of all these orders, in minor units of their own currency. `kept` is `charged` less `refunded`. It can pass 2^53. */
+        MoneySum: number;
         Report: {
             /** Format: date */
             from: string;
@@ -2298,6 +2431,9 @@ export interface components {
             timed_out: components["schemas"]["OrderSum"];
             cancelled: components["schemas"]["OrderSum"];
             pending: components["schemas"]["OrderSum"];
+            charged: components["schemas"]["MoneySum"];
+            refunded: components["schemas"]["MoneySum"];
+            kept: components["schemas"]["MoneySum"];
         };
         ReportTotal: {
             currency: components["schemas"]["Currency"];
@@ -2307,6 +2443,9 @@ export interface components {
             timed_out: components["schemas"]["OrderSum"];
             cancelled: components["schemas"]["OrderSum"];
             pending: components["schemas"]["OrderSum"];
+            charged: components["schemas"]["MoneySum"];
+            refunded: components["schemas"]["MoneySum"];
+            kept: components["schemas"]["MoneySum"];
             /** @description Paid orders whose payment Lapse found by asking the shop or a provider. */
             found_paid: components["schemas"]["OrderSum"];
             paid_after_reminder: components["schemas"]["OrderSum"];
@@ -2781,6 +2920,12 @@ export interface components {
         ClosedTo: components["schemas"]["TimeInput"];
         /** @description `true` for the orders that are pending and confirmed, `false` for all the others. */
         Confirmed: boolean;
+        /** @description The first day. By default, 29 days before `to`. A range can have 3,660 days. */
+        From: string;
+        /** @description The last day, which is included. By default, today. */
+        To: string;
+        /** @description A zone such as `Europe/Berlin`, or an offset. By default, UTC. */
+        Timezone: string;
         /** @description The `next` of the previous page. */
         After: string;
         /** @description The most rows to return. */
@@ -3231,6 +3376,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Payment"];
+                };
+            };
+            400: components["responses"]["Malformed"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Fault"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    listRefunds: {
+        parameters: {
+            query?: {
+                /** @description The `next` of the previous page. */
+                after?: components["parameters"]["After"];
+                /** @description The most rows to return. */
+                limit?: components["parameters"]["Limit"];
+            };
+            header?: never;
+            path: {
+                /** @description The order's id, percent-encoded, so `INV/2026/7` is `INV%2F2026%2F7`. */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of refunds. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RefundPage"];
+                };
+            };
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Fault"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
+    createRefund: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The order's id, percent-encoded, so `INV/2026/7` is `INV%2F2026%2F7`. */
+                id: components["parameters"]["OrderId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CreateRefund"];
+            };
+        };
+        responses: {
+            /** @description The refund. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refund"];
                 };
             };
             400: components["responses"]["Malformed"];
@@ -4263,17 +4478,59 @@ export interface operations {
             503: components["responses"]["Unavailable"];
         };
     };
+    readLedger: {
+        parameters: {
+            query?: {
+                /** @description The first day. By default, 29 days before `to`. A range can have 3,660 days. */
+                from?: components["parameters"]["From"];
+                /** @description The last day, which is included. By default, today. */
+                to?: components["parameters"]["To"];
+                /** @description A zone such as `Europe/Berlin`, or an offset. By default, UTC. */
+                timezone?: components["parameters"]["Timezone"];
+                provider?: components["schemas"]["Id"];
+                /** @description `csv` is all the rows in one file, with times in `timezone`, and with `decimal_amount` for a spreadsheet to add up. */
+                format?: "json" | "csv";
+                /** @description The `next` of the previous page. */
+                after?: components["parameters"]["After"];
+                /** @description The most rows to return. */
+                limit?: components["parameters"]["Limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of rows, or the file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LedgerPage"];
+                    "text/csv": string;
+                };
+            };
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Fault"];
+            503: components["responses"]["Unavailable"];
+        };
+    };
     getReport: {
         parameters: {
             query?: {
                 /** @description The first day. By default, 29 days before `to`. A range can have 3,660 days. */
-                from?: string;
+                from?: components["parameters"]["From"];
                 /** @description The last day, which is included. By default, today. */
-                to?: string;
+                to?: components["parameters"]["To"];
                 /** @description A zone such as `Europe/Berlin`, or an offset. By default, UTC. */
-                timezone?: string;
+                timezone?: components["parameters"]["Timezone"];
                 currency?: components["schemas"]["CurrencyInput"];
                 policy?: components["schemas"]["Id"];
+                /** @description Only the orders that have no policy. */
+                no_policy?: boolean;
                 /** @description The tracked item to give in `items`. */
                 sku?: components["schemas"]["Id"];
             };

@@ -10,3 +10,4 @@ export type Verdict = Schemas["CheckAnswer"];
 /** Testing its `type` narrows its `data`. A later release may add types, so do not throw on one that you do not know. */
 export type LapseEvent = Schemas["Event"];
 export type OrderFilter = Omit<NonNullable<operations["listOrders"]["parameters"]["query"]>, "after">;
+export type LedgerFilter = Omit<NonNullable<operations["readLedger"]["parameters"]["query"]>, "after" | "format">;

@@ -1,0 +1,5 @@
+-- +goose Up
+
+ALTER TABLE trades
+    DROP COLUMN refunding,
+    DROP COLUMN refund_refused;

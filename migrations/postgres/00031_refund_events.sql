@@ -1,0 +1,4 @@
+-- +goose Up
+
+ALTER TABLE events
+    ADD COLUMN amount_refunded BIGINT NOT NULL DEFAULT 0;

@@ -1,0 +1,3 @@
+-- +goose Up
+
+CREATE INDEX payments_paid ON payments (paid_at, order_id, number);

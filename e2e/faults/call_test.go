@@ -22,7 +22,7 @@ func (r *rig) deadline(timeout time.Duration) time.Time {
 // call sends one request and records it.
 func (r *rig) call(client *harness.Client, request history.Request) history.Call {
 	call := history.Call{Request: request, Start: r.now()}
-	reply := r.send(client, request)
+	reply := r.send(client, &call.Request)
 	call.End, call.Status, call.Code, call.Order = r.now(), reply.Status, reply.Problem.Code, reply.Value
 	if reply.Err != nil {
 		call.Order = reply.Problem.Order
@@ -37,7 +37,7 @@ func (r *rig) call(client *harness.Client, request history.Request) history.Call
 	return call
 }
 
-func (r *rig) send(client *harness.Client, request history.Request) harness.Reply[harness.Order] {
+func (r *rig) send(client *harness.Client, request *history.Request) harness.Reply[harness.Order] {
 	id := request.OrderID
 	deadline := struct {
 		ExpiresAt time.Time `json:"expires_at"`
@@ -45,7 +45,7 @@ func (r *rig) send(client *harness.Client, request history.Request) harness.Repl
 	}{request.ExpiresAt, request.Terms.Policy}
 	switch request.Action {
 	case history.Create:
-		return client.Create(newOrder(request))
+		return client.Create(newOrder(*request))
 	case history.Pay:
 		return harness.Call[harness.Order](r.t.Context(), client, http.MethodPost, "/v1/orders/"+id+"/pay", struct {
 			PaymentID string `json:"payment_id"`
@@ -70,6 +70,12 @@ func (r *rig) send(client *harness.Client, request history.Request) harness.Repl
 		return withoutValue(client.DeleteTimer(id, followUpName))
 	case history.AddTrade:
 		return withoutValue(client.AddTrade(id, request.Trade))
+	case history.OpenTrade:
+		reply := client.OpenTrade(id, harness.Opening{Provider: request.Trade.Provider})
+		request.Trade.Reference = reply.Value.Reference
+		return withoutValue(reply)
+	case history.CreateRefund:
+		return withoutValue(client.CreateRefund(id, harness.Refund{ID: request.RefundID, Amount: request.Amount}))
 	case history.Sync:
 		return client.Sync(id)
 	case history.Refund:

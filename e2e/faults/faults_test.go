@@ -92,6 +92,11 @@ var deployments = []struct {
 		{"providers' replies lost", history.Interrupts, loseProviderReplies},
 		{"settings reloaded", history.Delays, reloadSettings},
 	}},
+	{"defaults", layout{databaseKind: testenv.SQLite, queue: embedded, defaults: true}, []fault{
+		{"providers slow", history.Interrupts, slowProviders},
+		{"notices lost", history.Delays, loseNotices},
+		{"a pay call missed in an outage", history.Stops, missAPayCall},
+	}},
 	{"failover", layout{databaseKind: testenv.Postgres, standby: true}, []fault{
 		{"database failover", history.Blocks, failOverDatabase},
 		{"settings reloaded", history.Delays, reloadSettings},

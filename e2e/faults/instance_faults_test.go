@@ -76,6 +76,20 @@ func killTheOnlyInstance(r *rig) (repair func()) {
 	return func() { in.revive() }
 }
 
+// missAPayCall has an order fall due while the only instance is down. The shop's pay call gets through only after the restart.
+func missAPayCall(r *rig) (repair func()) {
+	id, in := r.probe(2*time.Second), r.instances[0]
+	in.crash()
+	sleep(r.t.Context(), 4*time.Second)
+	return func() {
+		in.revive()
+		sleep(r.t.Context(), time.Second)
+		if paid := r.call(in.API, history.Request{Action: history.Pay, OrderID: id, PaymentID: "retried"}); paid.Order.Status != "paid" {
+			r.t.Errorf("the pay call that the outage had turned away got %+v", paid)
+		}
+	}
+}
+
 // reloadSettings gives each instance a file that it must refuse, and then one with a new policy.
 func reloadSettings(r *rig) (repair func()) {
 	added := policies()[0]
@@ -110,9 +124,11 @@ func upgradeFromRelease(r *rig) (repair func()) {
 			r.t.Error("an instance of the last release is not shut out")
 		}
 	}
+	r.providers.isUpgraded = true
+	r.config.Write(r.settings(policies()...))
 	for _, in := range r.instances {
 		in.stop()
-		in.revive(harness.WithBinary(harness.Binary(r.t)))
+		in.revive(currentVersion(r.t)...)
 		r.expectClosing()
 	}
 	r.traffic.onlyReleasedFeatures.Store(false)

@@ -61,7 +61,7 @@ func slowProviders(r *rig) (repair func()) {
 	r.makeDue(probes)
 	r.expectClosing()
 	for _, p := range probes {
-		r.await("Lapse to wait for "+p.name(), func() bool {
+		r.await("Lapse to wait for "+p.name, func() bool {
 			return r.is(p.id, "held_reason = 'provider_unclear'") || slices.ContainsFunc(p.Calls(), func(c fakepay.Call) bool { return c.Trade == p.reference })
 		})
 		r.payAtProvider(p)
@@ -72,11 +72,11 @@ func slowProviders(r *rig) (repair func()) {
 	}
 }
 
-// loseProviderReplies lets every close and every refund work, and keeps Lapse from hearing so.
+// loseProviderReplies lets every close, capture and refund work, and keeps Lapse from hearing so.
 func loseProviderReplies(r *rig) (repair func()) {
 	var lost sync.Map // by reference
 	r.providers.script(func(call fakepay.Call) fakepay.Fault {
-		if call.Op != fakepay.Close && call.Op != fakepay.MakeRefund {
+		if !slices.Contains([]fakepay.Op{fakepay.Close, fakepay.MakeRefund, fakepay.Capture}, call.Op) {
 			return fakepay.None
 		}
 		lost.Store(call.Trade, true)
@@ -121,7 +121,7 @@ func repeatNotices(r *rig) (repair func()) {
 	for _, p := range r.probeEachProvider() {
 		r.payAtProvider(p)
 		if taken := r.providers.notify(r.t.Context(), p.provider, p.reference, 0, copies); taken != copies || !r.is(p.id, "status = 'paid'") {
-			r.t.Errorf("%d of %d notices from %s were taken; want all, and %s paid", taken, copies, p.name(), p.id)
+			r.t.Errorf("%d of %d notices from %s were taken; want all, and %s paid", taken, copies, p.name, p.id)
 		}
 	}
 	sleep(r.t.Context(), *timeToPay)

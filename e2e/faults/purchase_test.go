@@ -66,7 +66,10 @@ func (p *purchase) moment() time.Duration {
 // plan creates the order and sends up to 16 more requests, which wait for no answer.
 func (p *purchase) plan() (created <-chan struct{}) {
 	p.modern = !p.onlyReleasedFeatures.Load()
-	create, timeout := history.Request{Action: history.Create, OrderID: p.id, Terms: p.terms()}, p.timeout()
+	if p.modern && p.oneIn(4) {
+		return p.sell()
+	}
+	create, timeout := history.Request{Action: history.Create, OrderID: p.id, SKU: p.sku(), Terms: p.terms()}, p.timeout()
 	if create.Terms.Policy != "" && p.oneIn(2) {
 		timeout = create.Terms.Timeout
 	} else {
@@ -82,9 +85,6 @@ func (p *purchase) plan() (created <-chan struct{}) {
 	case p.oneIn(10):
 		afterCreate = p.buyerCancel()
 	}
-	if p.scarce != "" {
-		create.SKU = pick(p, "", plenty, plenty, p.scarce)
-	}
 	created = p.send(0, create, 0, afterCreate)
 	if p.modern && p.oneIn(10) {
 		trade, pay := p.trade()
@@ -94,6 +94,13 @@ func (p *purchase) plan() (created <-chan struct{}) {
 		p.act()
 	}
 	return created
+}
+
+func (p *purchase) sku() string {
+	if p.scarce == "" {
+		return ""
+	}
+	return pick(p, "", plenty, plenty, p.scarce)
 }
 
 func (p *purchase) terms() history.Terms {

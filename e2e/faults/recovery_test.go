@@ -78,7 +78,7 @@ func (r *rig) suffer(f fault) {
 }
 
 // awaitRest waits until all orders, timers and refunds have ended, and the shop has heard of it. It
-// sends Lapse nothing but a cancel for each order that waits for a person.
+// sends Lapse nothing but a cancel for each order that waits for a person, and the notices of refunds made by hand.
 func (r *rig) awaitRest() {
 	r.t.Helper()
 	r.traffic.finish()
@@ -95,9 +95,13 @@ func (r *rig) awaitRest() {
 		}
 		return r.count(counting) == 0
 	})
-	for _, work := range []string{"timers WHERE due_at IS NOT NULL", "trades WHERE due_at IS NOT NULL"} {
-		r.await("the end of all "+work, func() bool { return r.count("%s", work) == 0 })
+	awaitEnd := func(table string) {
+		r.await("the end of all "+table, func() bool { return r.count("%s WHERE due_at IS NOT NULL", table) == 0 })
 	}
+	awaitEnd("timers")
+	awaitEnd("trades")
+	r.providers.repeatRefundNotices()
+	awaitEnd("trades")
 	for _, rc := range r.shop.receivers {
 		r.shop.awaitEvents(rc)
 	}
@@ -135,7 +139,7 @@ func (r *rig) hangUp() {
 	for _, d := range r.shop.doors() {
 		d.endpoint.Reset()
 	}
-	for _, p := range r.providers.all {
+	for _, p := range r.providers.each() {
 		p.HangUp()
 		p.Reset()
 	}
@@ -203,5 +207,6 @@ func (r *rig) finalHistory() (final history.History) {
 	})
 	r.stock.Check(client)
 	final.Orders, final.Events, final.Payments, final.Trades = client.Orders(), client.Events(), client.Payments(), r.providers.trades()
+	final.Ledger = client.Movements()
 	return final
 }

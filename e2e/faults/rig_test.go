@@ -52,7 +52,9 @@ type layout struct {
 	standby            bool
 	// beginsReleased starts the last release.
 	beginsReleased bool
-	checkBatch     int
+	// defaults leaves the catch-up, the webhooks' retries and the providers' rate limits as a shop gets them.
+	defaults   bool
+	checkBatch int
 }
 
 // weight is a deployment's share of the traffic. One instance on SQLite needs about a quarter of the CPU time for an order.
@@ -115,22 +117,27 @@ func startRig(t *testing.T, l layout, seed uint64) *rig {
 		redisURL = r.cluster.URL()
 	}
 	r.shop, r.providers = startShop(r), startProviders(r)
-	r.config = harness.NewFile(t, "lapse.yaml", r.settings(policies()...))
-	version := harness.WithBinary(harness.Binary(t))
+	r.traffic = &traffic{rig: r, seed: seed}
+	version := currentVersion(t)
 	if l.beginsReleased {
 		if released := harness.Release(t); released != nil {
-			version = released
+			version = []harness.Option{released}
+			r.traffic.onlyReleasedFeatures.Store(true)
 		} else {
 			t.Log("no upgrade is tried, as this clone lacks the last release")
 		}
 	}
+	r.config = harness.NewFile(t, "lapse.yaml", r.settings(policies()...))
 	for range count {
 		r.instances = append(r.instances, r.startInstance(redisURL, version))
 	}
-	r.traffic = &traffic{rig: r, seed: seed}
-	r.traffic.onlyReleasedFeatures.Store(r.instances[0].API.Released)
 	t.Cleanup(r.traffic.finish)
 	return r
+}
+
+// currentVersion is this code, with the setting that the last release does not know.
+func currentVersion(t *testing.T) []harness.Option {
+	return []harness.Option{harness.WithBinary(harness.Binary(t)), harness.Setting("PUBLIC_URL", "https://pay.example")}
 }
 
 // fakeClock is the environment that shifts a database server's clock. Go programs ignore libfaketime.
@@ -154,7 +161,7 @@ func (r *rig) settings(policies ...history.Terms) string {
 	return text
 }
 
-func (r *rig) startInstance(redisURL string, version harness.Option) *instance {
+func (r *rig) startInstance(redisURL string, version []harness.Option) *instance {
 	in, database := &instance{}, r.database
 	if r.tapped {
 		in.databaseLink = startLink(r.t, database.URL)
@@ -168,11 +175,13 @@ func (r *rig) startInstance(redisURL string, version harness.Option) *instance {
 		// Redis's default pools take so long to fill that their buffers would look like a leak.
 		redisURL += "?pool_size=4&pipeline_pool_size=4"
 	}
-	in.Server = harness.Start(r.t, version, harness.WithConfig(r.config), harness.WithDatabase(database), harness.Setting("REDIS_URL", redisURL),
+	tuning := harness.Setting("WEBHOOK_RETRIES", "1s"+strings.Repeat(",2s", 19)) // By default, the second retry waits five minutes.
+	if r.defaults {
+		tuning = harness.Setting("CATCHUP_DELAY", "")
+	}
+	in.Server = harness.Start(r.t, append(version, tuning, harness.WithConfig(r.config), harness.WithDatabase(database), harness.Setting("REDIS_URL", redisURL),
 		harness.WithWebhooks(r.shop.receivers[0].url), harness.WithPaymentCheck(r.shop.checks.url),
-		harness.Setting("PAYMENT_CHECK_BATCH", strconv.Itoa(max(1, r.checkBatch))), harness.CheckingReplies(*operations == 0),
-		// By default, the second retry waits five minutes.
-		harness.Setting("WEBHOOK_RETRIES", "1s"+strings.Repeat(",2s", 19)))
+		harness.Setting("PAYMENT_CHECK_BATCH", strconv.Itoa(max(1, r.checkBatch))), harness.CheckingReplies(*operations == 0))...)
 	in.serving.Store(in.API)
 	r.t.Cleanup(func() {
 		// A test that failed in mid-fault still has to shut down.

@@ -21,7 +21,8 @@ type summary struct {
 
 	mu                                  sync.Mutex
 	unknown, orders, trades, violations int
-	overdueSamples                      int
+	overdueSamples, partRefunds         int
+	kept                                int64
 	calls                               tally[history.Action]
 	events                              tally[string]
 	money                               tally[history.Ending]
@@ -56,6 +57,8 @@ func (s *summary) add(h history.History, report history.Report, growth footprint
 	s.trades += len(h.Trades)
 	s.violations += len(report.Violations)
 	s.overdueSamples += report.OverdueSamples
+	s.partRefunds += report.PartRefunds
+	s.kept += report.Kept
 	s.growth = s.growth.max(growth)
 	for _, call := range h.Calls {
 		if s.calls[call.Action]++; call.Unknown() {
@@ -110,6 +113,7 @@ func (s *summary) String() string {
 	fmt.Fprintf(&text, "orders: %d, with %d trades\n", s.orders, s.trades)
 	fmt.Fprintf(&text, "events: %s\n", s.events)
 	fmt.Fprintf(&text, "payments that providers took: %s\n", s.money)
+	fmt.Fprintf(&text, "refunds of a part: %d; kept by the providers, and so in the ledger: %d\n", s.partRefunds, s.kept)
 	fmt.Fprintf(&text, "faults: %d, worst recovery %s\n", len(recoveries), percentile(recoveries, 100))
 	fmt.Fprintf(&text, "lateness of %d closes between faults: median %s, p99 %s, worst %s\n",
 		len(calm), percentile(calm, 50), percentile(calm, 99), percentile(calm, 100))

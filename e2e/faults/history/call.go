@@ -15,20 +15,22 @@ type Action string
 
 // The actions of a workload.
 const (
-	Create      Action = "create"
-	Read        Action = "read"
-	Pay         Action = "pay"
-	Cancel      Action = "cancel"
-	Extend      Action = "extend"
-	Reopen      Action = "reopen"
-	Confirm     Action = "confirm"
-	Resolve     Action = "resolve"
-	SetTimer    Action = "set timer"
-	DeleteTimer Action = "delete timer"
-	AddTrade    Action = "add trade"
-	Sync        Action = "sync"
-	Refund      Action = "refund"
-	BuyerCancel Action = "buyer's cancel"
+	Create       Action = "create"
+	Read         Action = "read"
+	Pay          Action = "pay"
+	Cancel       Action = "cancel"
+	Extend       Action = "extend"
+	Reopen       Action = "reopen"
+	Confirm      Action = "confirm"
+	Resolve      Action = "resolve"
+	SetTimer     Action = "set timer"
+	DeleteTimer  Action = "delete timer"
+	AddTrade     Action = "add trade"
+	Sync         Action = "sync"
+	Refund       Action = "refund"
+	BuyerCancel  Action = "buyer's cancel"
+	OpenTrade    Action = "open trade"
+	CreateRefund Action = "create refund"
 )
 
 // Terms is how an order is to be paid.
@@ -40,6 +42,8 @@ type Terms struct {
 	RemindBefore time.Duration // zero for no reminder
 	Checked      bool          // the shop is asked before a timeout
 	InParts      bool
+	// IsSale marks an ordinary sale, which nobody interferes with. It is judged from the buyer's side, and not by the model.
+	IsSale bool
 }
 
 // FollowUp is an order's one timer. Every request that sets it is the same.
@@ -54,10 +58,11 @@ type Request struct {
 	OrderID    string
 	ExpiresAt  time.Time     // of a Create, Extend or Reopen; zero in a Create that leaves it to the policy
 	Terms      Terms         // of a Create, and of an Extend that names a policy
-	Trade      harness.Trade // of an AddTrade, and of some Creates
+	Trade      harness.Trade // of an AddTrade, and of some Creates; an OpenTrade names the provider, and gets the reference from its answer
 	SKU        string        // of some Creates
 	PaymentID  string        // of a Pay, Resolve or Refund
-	Amount     int64         // of a Pay; zero to leave it out
+	Amount     int64         // of a Pay or a CreateRefund; zero to leave it out
+	RefundID   string        // of a CreateRefund
 	Resolution string        // of a Resolve
 	Forgive    bool          // of a Resolve
 	FollowUp   FollowUp      // of a SetTimer

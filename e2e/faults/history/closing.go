@@ -29,7 +29,7 @@ func (j *judge) oneWinner(s *story) {
 
 func mayFollow(before harness.Order, change harness.Event) bool {
 	switch change.Type {
-	case "payment.resolved", "refund.requested":
+	case "payment.resolved", "refund.requested", "refund.succeeded":
 		return change.Data.Order.Outcome() == before.Outcome()
 	case "order.reopened":
 		return before.Status == "closed"
@@ -73,7 +73,7 @@ func (j *judge) onTime(s *story) {
 		if !viewOf(before).countsDown() {
 			continue
 		}
-		asks := s.termsOf(before).Checked || len(s.trades) > 0
+		asks := s.termsOf(before).Checked || len(s.trades) > 0 || s.isSale()
 		late, fault := j.unexcusedDelay(before.ClosesAt, event.Timestamp, asks)
 		if late > j.lateLimit {
 			j.broken(OnTime, s.id, "it stayed open %s too long (fault: %q)", late, fault)
@@ -93,7 +93,7 @@ func (j *judge) unexcusedDelay(due, done time.Time, asks bool) (late time.Durati
 			continue
 		}
 		switch fault = d.Fault; {
-		case asks && d.Harm >= Interrupts:
+		case asks && d.Harm >= Interrupts, d.Harm == Stops:
 			late = min(late, done.Sub(d.Recovered))
 		case d.Harm == Blocks:
 			late = min(late, done.Sub(d.Repaired))

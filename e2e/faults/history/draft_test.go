@@ -124,6 +124,28 @@ func (d *draft) refundLate(refunds ...int64) {
 	d.store(p)
 }
 
+// sell is an ordinary sale, of which the shop asks for 30 back. The provider has these refunds.
+func (d *draft) sell(refunds ...int64) {
+	trade := d.register(fakepay.Paid, 0)
+	for _, amount := range refunds {
+		trade.Refunds = append(trade.Refunds, fakepay.Refund{Key: "lapse_1", Amount: amount, State: fakepay.RefundSucceeded})
+	}
+	d.becomePaid(5, "provider")
+	d.call(6, Request{Action: CreateRefund, RefundID: "r", Amount: 30}, 202, "")
+	d.order.AmountRefunded = 30
+	d.change(7, "refund.succeeded", "provider", "paid")
+}
+
+// ledger is true to the provider, unless the example has written one.
+func (d *draft) ledger() (rows []harness.Movement) {
+	for _, trade := range d.Trades {
+		if trade.State == fakepay.Paid && d.Ledger == nil {
+			rows = append(rows, harness.Movement{OrderID: "A", PaymentID: trade.PaymentID, Amount: trade.Amount - trade.Refunded()})
+		}
+	}
+	return append(rows, d.Ledger...)
+}
+
 func (d *draft) setTimer(due int, onlyIf string) {
 	d.call(1, Request{Action: SetTimer, FollowUp: FollowUp{second(due), onlyIf}}, 200, "")
 }

@@ -28,6 +28,7 @@ type History struct {
 	Events   []harness.Event
 	Payments []harness.Payment
 	Trades   []Trade
+	Ledger   []harness.Movement
 }
 
 // Endpoint is one receiver of webhooks.
@@ -76,6 +77,8 @@ const (
 	Interrupts
 	// Blocks keeps orders from closing.
 	Blocks
+	// Stops is an outage under the default settings, after which orders wait for the catch-up.
+	Stops
 )
 
 // Disturbance is one fault, from its injection to its repair and Lapse's recovery.
@@ -101,6 +104,9 @@ const (
 	TimersKept     Promise = "timers kept"
 	MoneyAccounted Promise = "the provider's money is accounted for"
 	NothingPayable Promise = "nothing stays payable"
+	BuyerServed    Promise = "the buyer gets what was paid for"
+	RefundedOnce   Promise = "each refund leaves once"
+	LedgerAddsUp   Promise = "the ledger adds up"
 )
 
 // Violation is one broken promise.
@@ -123,6 +129,9 @@ type Report struct {
 	OverdueSamples int
 	// Money counts the payments that providers took, by how each ended.
 	Money map[Ending]int
+	// PartRefunds counts those that Lapse made of ordinary sales. Kept is what the providers have kept in all.
+	PartRefunds int
+	Kept        int64
 }
 
 // Check judges h. An order may stay open lateLimit past its deadline, or past the repair of a fault that Blocks.
@@ -144,9 +153,15 @@ func Check(h History, lateLimit time.Duration) Report {
 		j.neverSilent(s)
 		j.followUpKept(s)
 		j.remindersKept(s)
-		j.moneyAccounted(s)
 		j.nothingPayable(s)
-		j.linearizable(s)
+		j.ledgerAddsUp(s)
+		if s.isSale() {
+			j.buyerServed(s)
+			j.refundedOnce(s)
+		} else {
+			j.moneyAccounted(s)
+			j.linearizable(s)
+		}
 	}
 	return j.Report
 }

@@ -208,6 +208,24 @@ func TestCheckFromTheProvidersSide(t *testing.T) {
 	})
 }
 
+func TestSales(t *testing.T) {
+	judgeAll(t, Terms{IsSale: true}, map[string]example{
+		"a part that went back once":  {write: func(d *draft) { d.sell(30) }},
+		"a part that went back twice": {func(d *draft) { d.sell(30, 30) }, []Promise{RefundedOnce}},
+		"a part that never went back": {func(d *draft) { d.sell() }, []Promise{RefundedOnce}},
+		"a ledger that lacks the refund": {func(d *draft) {
+			d.sell(30)
+			d.Ledger = []harness.Movement{{OrderID: "A", PaymentID: "p", Amount: Price}}
+		}, []Promise{LedgerAddsUp}},
+		"a capture for an order that timed out": {func(d *draft) {
+			d.register(fakepay.Paid, 0).Manual = true
+			d.timeOut(10)
+			d.flagLate(11, "provider")
+		}, []Promise{BuyerServed}},
+		"goods for an approval that was never captured": {func(d *draft) { d.register(fakepay.Closed, 6); d.becomePaid(5, "provider") }, []Promise{BuyerServed}},
+	})
+}
+
 // example is a history, and the promises that it breaks.
 type example struct {
 	write func(d *draft)
@@ -219,6 +237,7 @@ func judgeAll(t *testing.T, terms Terms, examples map[string]example) {
 		t.Run(name, func(t *testing.T) {
 			d := created(terms)
 			test.write(d)
+			d.Ledger = d.ledger()
 			violations := Check(d.History, lateLimit).Violations
 			var got []Promise
 			for _, violation := range violations {

@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"lapse/e2e/harness"
@@ -21,6 +22,7 @@ type Ending string
 // There is no other proper ending.
 const (
 	Counted  Ending = "paid its order"
+	Captured Ending = "captured for its order"
 	Flagged  Ending = "flagged"
 	Refunded Ending = "refunded once"
 )
@@ -82,7 +84,8 @@ func (s *story) mayRelyOnFlaggedMoney() bool {
 func (j *judge) nothingPayable(s *story) {
 	for _, trade := range s.trades {
 		registered := find(s.calls, func(c Call) bool { return c.Trade.Reference == trade.Reference && c.Stored() })
-		if !registered.Stored() {
+		// PayPal cannot close a trade, but only a capture takes money there.
+		if !registered.Stored() || trade.Manual && strings.HasPrefix(trade.PaymentID, "CAP") {
 			continue
 		}
 		if trade.State != fakepay.Paid && trade.State != fakepay.Closed && s.final.Outcome() != harness.Pending {
@@ -92,7 +95,7 @@ func (j *judge) nothingPayable(s *story) {
 		for _, event := range s.events {
 			moneyKnown = moneyKnown || event.Data.Payment.PaymentID == trade.PaymentID
 			closed := trade.State == fakepay.Closed && trade.ClosedAt.Before(event.Timestamp.Add(rounding))
-			if isCheckedClose(event) && registered.End.Before(event.Timestamp) && !closed && !moneyKnown {
+			if isCheckedClose(event) && registered.End.Before(event.Timestamp) && !closed && !moneyKnown && !trade.Manual {
 				j.broken(NothingPayable, s.id, "it closed at %s, before Lapse knew how this trade ended: %+v", event.Timestamp, trade)
 			}
 		}

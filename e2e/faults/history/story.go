@@ -19,6 +19,7 @@ type story struct {
 	changes  []harness.Event // the events that make a version
 	payments []harness.Payment
 	trades   []Trade
+	ledger   []harness.Movement
 	final    harness.Order // zero if the order does not exist
 }
 
@@ -59,6 +60,10 @@ func (h History) stories() map[string]*story {
 		s := of(trade.OrderID)
 		s.trades = append(s.trades, trade)
 	}
+	for _, row := range h.Ledger {
+		s := of(row.OrderID)
+		s.ledger = append(s.ledger, row)
+	}
 	return byID
 }
 
@@ -66,7 +71,7 @@ func (s *story) makesAVersion(next harness.Event) bool {
 	switch next.Type {
 	case "order.reminder", "order.timer", "payment.flagged", "trade.closed", "trade.processing", "trade.failed":
 		return false
-	case "payment.resolved", "refund.requested": // if amount_paid changes
+	case "payment.resolved", "refund.requested", "refund.succeeded": // if amount_paid or amount_refunded changes
 		return next.Data.Order.Version > int64(len(s.changes))
 	}
 	return true

@@ -44,7 +44,7 @@ func (j *judge) paymentsToldOnce(s *story) {
 	for _, event := range s.events {
 		if id := event.Data.Payment.PaymentID; s.isArrival(event) {
 			got = append(got, id+" arrived")
-		} else if event.Type == "refund.requested" || event.Type == "payment.resolved" {
+		} else if event.Type == "refund.requested" && !s.isSale() || event.Type == "payment.resolved" {
 			got = append(got, id+" "+event.Type)
 		}
 	}

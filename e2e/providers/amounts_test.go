@@ -125,7 +125,7 @@ func TestAPaidTradeThatDoesNotMatchHoldsItsOrderForAPerson(t *testing.T) {
 			default:
 				r.Refund(way, paymentID).Must(r)
 				r.AwaitTimeout(way)
-				r.storyIs(way, "payment.flagged order.held refund.requested payment.resolved order.closed")
+				r.storyIs(way, "payment.flagged order.held refund.requested refund.succeeded payment.resolved order.closed")
 				r.refundedOnce(reference)
 			}
 		}

@@ -225,7 +225,8 @@ func TestMoneyThatIsRefundedByHandLaterPaysNothing(t *testing.T) {
 		r.post(r.fake.RefundNotice(part))
 		r.payAndNotify(rest)
 		r.awaitPayment(r.fake.Trade(rest).PaymentID, "to count", func(harness.Payment) bool { return true })
-		r.storyIs("parts", "payment.received payment.flagged refund.succeeded order.held payment.received")
+		r.storyIs("parts", "payment.received payment.flagged order.held payment.received")
+		r.refundsAre("parts", fmt.Sprint(price-29, " provider succeeded"))
 		r.expect("only the rest to count", r.Get("parts").Must(r).AmountPaid == 29)
 	})
 }

@@ -13,10 +13,7 @@ import (
 	"lapse/internal/testenv/fakepay"
 )
 
-var (
-	allKinds  = append([]fakepay.Kind{fakepay.PayPal}, fakepay.Kinds...)
-	publicURL = harness.Setting("PUBLIC_URL", "https://pay.example")
-)
+var allKinds = append([]fakepay.Kind{fakepay.PayPal}, fakepay.Kinds...)
 
 // onAllKinds runs a test on every adapter, also on PayPal's, whose trades only Lapse can open.
 func onAllKinds(t *testing.T, test func(r *rig)) {
@@ -24,7 +21,7 @@ func onAllKinds(t *testing.T, test func(r *rig)) {
 	for _, kind := range allKinds {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			test(newRig(t, kind, nil, publicURL))
+			test(newRig(t, kind, nil, harness.Setting("PUBLIC_URL", publicURL)))
 		})
 	}
 }
@@ -120,7 +117,7 @@ func TestARefundMadeAtTheProviderShowsOnce(t *testing.T) {
 		r.refundsAre("A", "500 lapse succeeded", "500 provider succeeded")
 		r.expect("it to count", r.CreateRefund("A", harness.Refund{ID: "all", Amount: price - 500}).Problem.Code == "refund_too_large")
 		r.addsUp("A", reference, 1000)
-		r.storyIs("A", r.paidStory()+" refund.requested refund.succeeded refund.succeeded")
+		r.expect("an event for each", r.Audit()["A"].Count("refund.succeeded") == 2)
 	})
 }
 
@@ -158,7 +155,7 @@ func TestADisputeShowsAndStopsRefunds(t *testing.T) {
 
 func TestPayPalsRefundsShowWhereDisputesCannotBeRead(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, fakepay.PayPal, nil, publicURL)
+	r := newRig(t, fakepay.PayPal, nil, harness.Setting("PUBLIC_URL", publicURL))
 	reference := r.sold("A")
 	r.fake.Always(fakepay.Refused)
 	r.fake.RefundByHand(reference, 500)

@@ -182,12 +182,13 @@ func (r *rig) refundedOnce(reference string) {
 	}
 }
 
-// storyIs compares the types of an order's events, other than its creation and its deadlines.
+// storyIs compares the types of an order's events, other than its creation and its deadlines. It also leaves out the
+// refunds that Lapse did not make, as some providers name those only on a second look.
 func (r *rig) storyIs(id, want string) {
 	r.Helper()
 	var types []string
 	for _, event := range r.Audit()[id].Events[1:] {
-		if event.Type != "order.deadline_changed" {
+		if isHeardOf := event.Type == "refund.succeeded" && event.Data.Refund.Source != "lapse"; event.Type != "order.deadline_changed" && !isHeardOf {
 			types = append(types, event.Type)
 		}
 	}

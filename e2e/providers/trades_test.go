@@ -151,7 +151,7 @@ func TestTwoTradesBothPaid(t *testing.T) {
 		payment := r.awaitRefund(paymentID, "succeeded")
 		r.expect("a refunded duplicate", payment.Outcome == "duplicate" && payment.Resolution == "refunded" && !payment.Flagged, payment)
 		r.refundedOnce(second)
-		r.storyIs("A", "order.paid payment.flagged refund.requested payment.resolved")
+		r.storyIs("A", "order.paid payment.flagged refund.requested refund.succeeded payment.resolved")
 		paying := r.Events()[1].Data.Payment.PaymentID
 		r.expect("the paying one never to be refunded", r.Refund("A", paying).Problem.Code == "payment_not_flagged" && len(r.fake.Calls(fakepay.MakeRefund)) == 1)
 	}, "auto_refund: [late, duplicate]")

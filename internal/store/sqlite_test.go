@@ -85,6 +85,7 @@ func TestSQLiteQueriesNeitherScanNorSort(t *testing.T) {
 		second(s.Payments(ctx, order.PaymentQuery{Flagged: new(true), Paging: paging})),
 		second(s.UnmatchedPayments(ctx, order.UnmatchedQuery{NamesOrder: true, Paging: paging})), second(s.UnknownTrades(ctx, paging)),
 		second(s.FindTrade(ctx, order.TradeKey{Provider: "pay", Reference: "x"}, "y")), second(s.FailingTrades(ctx, "pay", "a", 5)), s.PruneCharges(ctx, 9),
+		second(s.Ledger(ctx, order.LedgerQuery{Before: 9, Provider: "pay", Paging: paging})), second(s.Refunds(ctx, "a", paging)),
 		second(s.UnmatchedWithTrades(ctx, "pay", 9)),
 		second(s.DueOrders(ctx, DueQuery{After: order.Entry{Due: 1}, DueBy: 9, Limit: 5})))
 	if err != nil || plans < 15 {

@@ -27,17 +27,17 @@ var whoMay = map[string][]string{
 		"OPTIONS /v1/checkout/{token}/trades", "OPTIONS /v1/checkout/{token}/cancel", "OPTIONS /v1/checkout/{token}/sync",
 	},
 	"viewer support api admin": {
-		"GET /v1/orders", "GET /v1/orders/{id}", "GET /v1/orders/{id}/events", "GET /v1/orders/{id}/payments",
+		"GET /v1/orders", "GET /v1/orders/{id}", "GET /v1/orders/{id}/events", "GET /v1/orders/{id}/payments", "GET /v1/orders/{id}/refunds",
 		"GET /v1/orders/{id}/trades", "GET /v1/orders/{id}/timers", "GET /v1/payments", "GET /v1/stock", "GET /v1/stock/{sku}",
 	},
 	"viewer api admin": {"GET /v1/events"},
 	"viewer support admin": {
 		"GET /v1/admin/closures", "GET /v1/admin/status", "GET /v1/admin/unmatched-payments", "GET /v1/admin/unknown-trades", "GET /v1/admin/deliveries",
 	},
-	"viewer admin": {"GET /metrics", "GET /v1/admin/report", "GET /v1/admin/export"},
+	"viewer admin": {"GET /metrics", "GET /v1/admin/report", "GET /v1/admin/ledger", "GET /v1/admin/export"},
 	"support api admin": {
 		"POST /v1/orders/{id}/confirm", "POST /v1/orders/{id}/cancel", "PUT /v1/orders/{id}/deadline", "POST /v1/orders/{id}/reopen",
-		"POST /v1/orders/{id}/payments/{payment_id}/resolve", "POST /v1/orders/{id}/payments/{payment_id}/refund",
+		"POST /v1/orders/{id}/payments/{payment_id}/resolve", "POST /v1/orders/{id}/payments/{payment_id}/refund", "POST /v1/orders/{id}/refunds",
 		"POST /v1/orders/{id}/trades/{trade_id}/close", "POST /v1/orders/{id}/sync",
 	},
 	"api admin": {

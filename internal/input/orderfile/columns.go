@@ -25,7 +25,7 @@ var (
 		"policy", "part_payments", "amount_paid", "trade_provider", "trade_reference", "trades", "description", "return_url",
 	}, timeFields, statusFields)
 	// exportOnly has the keys of what Lapse's export has and an import has no use for. In another file, closes_at may be the deadline.
-	exportOnly = []string{"closesat", "closereason", "held", "version"}
+	exportOnly = []string{"closesat", "closereason", "held", "version", "amountrefunded"}
 )
 
 func namesAnExport(names []string) bool {

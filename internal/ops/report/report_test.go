@@ -48,7 +48,8 @@ func (a at) Update(ctx context.Context, batch order.Batch, decide func(order.Sna
 func (s shop) do(when time.Time, commands ...order.Command) {
 	s.Helper()
 	service := engine.New(engine.Config{
-		Store: at{s.db, order.TimeOf(when)}, Settings: order.Settings{Policies: order.Policies{"card": {}}}, Committed: func([]order.Entry, []*order.Event) {},
+		Settings: order.Settings{Policies: order.Policies{"card": {}}, Providers: map[order.Provider]order.ProviderRules{"pay": {}}},
+		Store:    at{s.db, order.TimeOf(when)}, Committed: func([]order.Entry, []*order.Event) {},
 	})
 	defer service.Stop()
 	for _, result := range service.DoAll(s.Context(), commands) {
@@ -96,7 +97,7 @@ func TestAWorkedCase(t *testing.T) {
 		reminded.RemindBefore, foreign.Currency, foreign.Policy = []order.Reminder{{Label: "10m", Before: 10 * time.Minute}}, "JPY", "card"
 		s.do(noon, create("paid in 4", 1), reminded, create("found", 4), create("gone", 8), create("late", 16), create("accepted", 32), create("short", 64),
 			create("cancelled", 128), create("on delivery", 256), order.Confirm{ID: "on delivery"}, create("open", 512), foreign)
-		s.expect(s.report("from=2026-03-10&to=2026-03-10&currency=eur").Days, "2026-03-10 EUR  10 1023  0 0  0 0  0 0  10 1023")
+		s.expect(s.report("from=2026-03-10&to=2026-03-10&currency=eur").Days, "2026-03-10 EUR  10 1023  0 0  0 0  0 0  10 1023  0 0 0")
 
 		s.do(minute(4), order.Pay{ID: "paid in 4", PaymentID: "p"})
 		s.do(minute(20), order.FireTimers{ID: "paid in 25"}, order.Cancel{ID: "cancelled", Note: `"check":"paid"`})
@@ -110,8 +111,8 @@ func TestAWorkedCase(t *testing.T) {
 
 		for range 2 { // The second comes from the summaries.
 			r := s.report("from=2026-03-10&to=2026-03-10")
-			// created, paid, timed out, cancelled, pending, found paid, paid after a reminder
-			s.expect(r.Totals, "EUR null  10 1023  5 295  3 88  1 128  1 512  1 4  1 2    JPY card  1 7  0 0  0 0  0 0  1 7  0 0  0 0")
+			// created, paid, timed out, cancelled, pending, charged, refunded, kept, found paid, paid after a reminder
+			s.expect(r.Totals, "EUR null  10 1023  5 295  3 88  1 128  1 512  440 0 440  1 4  1 2    JPY card  1 7  0 0  0 0  0 0  1 7  0 0 0  0 0  0 0")
 			s.expect(slices.DeleteFunc(r.TimeToPay, func(t report.TimeToPay) bool { return t.Paid.Orders+t.Late.Orders == 0 }),
 				"EUR 300000 1 1 0 0   EUR 600000 1 4 0 0   EUR 1800000 1 2 0 0   EUR 2700000 0 0 1 16   EUR 7200000 0 0 1 32")
 			// Four timed out after 30 minutes. At 15 they free 4×15 minutes, "paid in 25" 10, and "cancelled" 5.
@@ -120,7 +121,7 @@ func TestAWorkedCase(t *testing.T) {
 			// At 60, three wait 30 minutes more, and "late" 10.
 			s.expect(r.OtherTimeouts[10], "EUR 3600000  0 0  1 16  -1.67")
 		}
-		s.expect(s.report("from=2026-03-10&to=2026-03-10&policy=card").Days, "2026-03-10 JPY  1 7  0 0  0 0  0 0  1 7")
+		s.expect(s.report("from=2026-03-10&to=2026-03-10&policy=card").Days, "2026-03-10 JPY  1 7  0 0  0 0  0 0  1 7  0 0 0")
 	})
 }
 

@@ -88,9 +88,14 @@ func (p *provider) Audit(ctx context.Context, report *order.TradeReport) (err er
 			listed += refund.Amount
 		}
 	}
-	// Before the API version 2025-03-31, a partial capture makes a first refund of what it has left out.
+	// Before the API version 2025-03-31, a partial capture lists what it has left out as a first refund. That looks
+	// like any other, so only the sums count then, and only Lapse's own refunds are named.
 	if wasCapturedWhole := report.AllRefunds; !wasCapturedWhole && listed > c.AmountRefunded && listed-report.Refunds[0].Amount == c.AmountRefunded {
-		listed, report.Refunds = c.AmountRefunded, report.Refunds[1:]
+		report.Refunds = slices.DeleteFunc(report.Refunds, func(r order.RefundReport) bool { return !strings.HasPrefix(r.Reference, order.RefundPrefix) })
+		for i := range report.Refunds {
+			report.Refunds[i].Amount = 0
+		}
+		return nil
 	}
 	c.AmountRefunded, c.HasRefunds, report.AllRefunds = listed, listed > 0, true
 	return nil

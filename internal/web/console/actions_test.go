@@ -136,12 +136,13 @@ func TestRefundAsksFirstAndStartsOnce(t *testing.T) {
 	question := v.get("refund?id=A&payment_id=p&back=order%3Fid%3DA").expect(http.StatusOK, "129.00 CNY", "cannot be undone")
 	v.get("order?id=A").lacks("Refund requested")
 	for range 2 {
-		if page := question.submit("refund").expect(http.StatusOK, "Being refunded"); strings.Count(page.text(), "Refund requested") != 1 {
+		if page := question.submit("refund", "amount", "129.00").expect(http.StatusOK, "Being refunded"); strings.Count(page.text(), "Refund requested") != 1 {
 			t.Errorf("the page is %s", page.text())
 		}
 	}
 	question.submit("resolve", "resolution", "accepted").expect(http.StatusConflict, "being refunded")
-	v.get("refund?id=A&payment_id=cash").submit("refund").expect(http.StatusConflict, "did not come through a configured provider")
+	v.get("refund?id=A&payment_id=cash").expect(http.StatusOK, "did not come through a configured provider").lacks("<button id=\"confirm")
+	question.submit("refund", "payment_id", "cash").expect(http.StatusConflict, "did not come through a configured provider")
 }
 
 func TestARefusalSaysHowTheOrderEnded(t *testing.T) {

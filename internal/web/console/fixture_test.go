@@ -37,7 +37,7 @@ var (
 	allKeys = access.Keys{}.With(access.Admin, adminKey).With(access.Viewer, viewerKey).With(access.Support, supportKey).With(access.API, apiKey)
 	pages   = []string{
 		"./", "closures", "closures?state=overdue", "closures?state=held", "search", "search?q=nothing",
-		"payments", "payments?show=all", "payments?show=unmatched", "payments?show=unknown", "deliveries", "reports", "api", "stock",
+		"payments", "payments?show=all", "payments?show=unmatched", "payments?show=unknown", "deliveries", "reports", "ledger", "api", "stock",
 	}
 	actions = []string{"extend", "cancel", "reopen", "resolve", "pause", "resume", "extend-all", "replay", "replay-all", "confirm", "refund", "test-endpoint", "close-trade", "give-up", "match", "dismiss", "set-stock"}
 )
@@ -58,7 +58,7 @@ func newSite(t *testing.T, keys access.Keys) *site {
 	s, log := &site{t: t}, slog.New(slog.DiscardHandler)
 	s.now.Store(time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC).UnixMilli())
 	s.store = storetest.OpenAt(t, func() time.Time { return time.UnixMilli(s.now.Load()) })
-	orders := engine.New(engine.Config{Store: s.store, Settings: order.Settings{Providers: map[order.Provider]order.ProviderRules{"pay": {}}, Policies: order.Policies{"=1+1": {}}}, Committed: func([]order.Entry, []*order.Event) {}})
+	orders := engine.New(engine.Config{Store: s.store, Settings: order.Settings{Providers: map[order.Provider]order.ProviderRules{"pay": {MaxHold: time.Hour, Margin: time.Hour}, "capture": {Captures: true}}, Policies: order.Policies{"=1+1": {}}}, Committed: func([]order.Entry, []*order.Event) {}})
 	t.Cleanup(orders.Stop)
 	queue := delayq.NewEmbedded()
 	s.config = Config{Orders: orders, Reader: s.store, Stock: s.store, Keys: access.NewKeyring(keys), Secret: s.store.Secret("console"), Log: log, Operations: &ops.Operations{

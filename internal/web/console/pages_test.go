@@ -248,14 +248,19 @@ func TestReportsShowOneCurrencyAndDownloadAll(t *testing.T) {
 	s.wait(time.Hour)
 	s.do(order.Expire{ID: "A"}, order.Pay{ID: "A", PaymentID: "p"}, order.Pay{ID: "B", PaymentID: "p"})
 	v := s.visitor()
-	v.get("reports").expect(http.StatusOK, "Orders in CNY", "Revenue that lapsed 129.00 CNY", "30 min 1129.00 CNY – 0.5", "would have behaved the same")
+	v.get("reports").expect(http.StatusOK, "Orders in CNY", "Revenue that lapsed 129.00 CNY", "30 min 1 129.00 CNY – 0.5", "would have behaved the same")
 	v.get("reports?currency=JPY&policy=%3D1%2B1").expect(http.StatusOK, "Orders in JPY with the policy =1+1")
 	v.get("reports?from=2020-01-01&to=2029-12-31").expect(http.StatusOK, "No orders on these days")
 	v.get("reports?from=2021-01-01").expect(http.StatusOK, "2021-01-01 – 2021-02-05")
 	v.get("reports?timezone=Mars").expect(http.StatusUnprocessableEntity, "Give a time zone")
-	if _, rows, _ := strings.Cut(v.get("report.csv?timezone=%2B12").body, "\n"); rows != "2030-01-03,CNY,,2,258.00,1,129.00,1,129.00,0,0.00,0,0.00\n2030-01-03,JPY,'=1+1,1,12900,0,0,0,0,0,0,1,12900\n" {
+	if _, rows, _ := strings.Cut(v.get("report.csv?timezone=%2B12").body, "\n"); rows != "2030-01-03,CNY,,2,258.00,1,129.00,1,129.00,0,0.00,0,0.00,258.00,0.00,258.00\n2030-01-03,JPY,'=1+1,1,12900,0,0,0,0,0,0,1,12900,0,0,0\n" {
 		t.Errorf("the rows are %s", rows)
 	}
+	picked := v.get("reports?currency=CNY&no_policy=true").expect(http.StatusOK, "Orders in CNY with no policy").form("from", "2030-01-02", "to", "2030-01-02")
+	picked.Del("token")
+	v.get("report.csv?"+picked.Encode()).expect(http.StatusOK, "2030-01-02,CNY").lacks("JPY")
+	v.get("timeouts.csv?"+picked.Encode()).expect(http.StatusOK, "CNY,1800,0.50,1,129.00,0,0.00").lacks("JPY")
+	v.get("report.csv?from=2031-01-01").expect(http.StatusUnprocessableEntity, "The first day must be")
 }
 
 func TestACatchUpSaysWhatWaitsAndUntilWhen(t *testing.T) {

@@ -1,13 +1,13 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"lapse/internal/input"
 	"lapse/internal/order"
@@ -37,10 +37,10 @@ func refundPayment(v *visit) error {
 		Action: "refund", Danger: true, Orders: []order.Order{o}, Payment: &payment, Refund: form,
 		Defaults: url.Values{"amount": {order.Decimal(strconv.FormatInt(form.Room, 10), payment.Currency)}, "note": {""}},
 	}
-	typed, isAmount := order.MinorUnits(cmp.Or(v.pick("amount").Get("amount"), q.Defaults.Get("amount")), payment.Currency)
+	typed, isAmount := order.MinorUnits(strings.TrimSpace(v.withDefaults(q.Defaults).Get("amount")), payment.Currency)
 	isOutdated := v.confirmed() && v.values.Get("refund_id") != form.ID
 	isRepeat := func(e order.Event) bool {
-		return e.Refund != nil && e.Refund.PaymentID == payment.PaymentID && e.Refund.Amount == typed && fmt.Sprint("console-", e.Refund.Number) == v.values.Get("refund_id")
+		return e.Refund != nil && e.Refund.PaymentID == payment.PaymentID && e.Refund.Amount == typed
 	}
 	switch form.Amount = form.Room; {
 	case isOutdated && v.isRepeatOf(o.ID, order.RefundWasRequested, isRepeat):

@@ -16,7 +16,7 @@ import (
 var whoMay = map[string]string{
 	"anyone":               "../admin console.css theme.css console.js icon.svg language sign-in sign-out",
 	"viewer support admin": "./ closures closure-rows search order payments deliveries stock item api",
-	"viewer admin":         "reports report.csv",
+	"viewer admin":         "reports report.csv timeouts.csv ledger ledger.csv",
 	"support admin":        "extend cancel reopen confirm resolve refund close-trade",
 	"admin":                "give-up match dismiss pause resume extend-all set-stock replay replay-all test-endpoint",
 }

@@ -33,6 +33,9 @@ func (c *console) router() *gin.Engine {
 	r.page("item", access.ReadOrders, itemPage)
 	r.page("reports", access.ReadReports, reportsPage)
 	r.page("report.csv", access.ReadReports, downloadReport)
+	r.page("timeouts.csv", access.ReadReports, downloadTimeouts)
+	r.page("ledger", access.ReadReports, ledgerPage)
+	r.page("ledger.csv", access.ReadReports, downloadLedger)
 	r.page("api", access.UseConsole, referencePage)
 
 	r.question("extend", access.ActOnOrders, extendOrders.handle)

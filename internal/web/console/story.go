@@ -122,6 +122,9 @@ func (l *locale) tellPayments(d orderDetail) (story []template.HTML) {
 		if len(d.Trades) > 0 && !slices.ContainsFunc(d.Trades, func(t order.Trade) bool { return t.Status != order.TradeClosed || t.Closing == order.ClosingForced }) {
 			return []template.HTML{l.say("story.trades_closed")}
 		}
+		if slices.ContainsFunc(d.Trades, order.Trade.MayBringMoney) {
+			return []template.HTML{l.say("story.may_still_come")}
+		}
 		return []template.HTML{l.say("story.no_payment")}
 	}
 	if o.HasOpenParts() || o.Status == order.Paid && o.AmountPaid != o.Amount {

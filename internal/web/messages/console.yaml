@@ -400,6 +400,7 @@ story.cancelled_by: ["This order was cancelled by %[2]v at %[1]v.", "订单于 %
 story.cancelled: ["This order was cancelled at %[1]v.", "订单于 %[1]v 被取消。"]
 story.note: ["The reason given: “%[1]v”", "填写的原因：“%[1]v”"]
 story.confirmed_unpaid: ["Just before closing it, Lapse asked the shop, which answered that it was unpaid.", "关单前 Lapse 询问了商户，商户答复未支付。"]
+story.may_still_come: ["One of its trades can still bring money. That would be flagged as late.", "仍有渠道交易可能到账，届时会被标记为关单后到达的支付。"]
 story.no_payment: ["No payment has been reported for it. If the buyer was charged, the notice never reached Lapse: look the charge up at the payment provider.", "该订单没有任何支付上报。如果买家已被扣款，说明支付通知未到达 Lapse，请到支付渠道核实。"]
 story.late: ["The buyer did pay %[2]v (%[1]v), but Lapse heard of it at %[3]v, after the order had closed.", "买家确实支付了 %[2]v（%[1]v），但 Lapse 在 %[3]v 才收到通知，当时订单已关闭。"]
 story.late_then_reopened: ["The buyer did pay %[2]v (%[1]v), but Lapse heard of it at %[3]v, while the order was closed. Reopening the order did not make it count.", "买家确实支付了 %[2]v（%[1]v），但 Lapse 在 %[3]v 收到通知时订单处于关闭状态。重新打开订单并不会使其入账。"]

@@ -58,7 +58,9 @@ func (d *Decision) correct(t *Trade, was Payment, report TradeReport, detail Det
 	// The notice about a payment may come before the one about its trade, which has the subtotal.
 	if wasShops || charge.Subtotal != 0 && was.Flagged && was.Outcome == OutcomeMismatch && was.Adjustment == 0 {
 		due := o.amountDue()
-		if was.isInAmountPaid() && (was.Value() == charge.Amount || was.Value() == charge.Subtotal) {
+		if was.isInAmountPaid() && o.Status == Pending {
+			due += was.Value()
+		} else if was.isInAmountPaid() && (was.Value() == charge.Amount || was.Value() == charge.Subtotal) {
 			due = was.Value()
 		}
 		p.Amount, p.Currency, p.Adjustment = charge.Amount, charge.Currency, o.adjustment(charge, due)

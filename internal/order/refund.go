@@ -138,7 +138,7 @@ func (d *Decision) refundSucceeded(r *Refund, at Time) {
 	p := d.payment(r.PaymentID)
 	returned := d.Refunds.succeeded(p)
 	// Once it is among the summed, its own notice does not add it again.
-	p.AmountRefunded, p.HasRefunds, p.Summed = max(p.AmountRefunded, returned), true, p.Summed.with(string(r.Reference))
+	p.AmountRefunded, p.HasRefunds, p.Summed = max(p.AmountRefunded, min(returned, p.Amount)), true, p.Summed.with(string(r.Reference))
 	resolves := p.Flagged && r.Source == RefundByLapse && returned >= p.Amount
 	if resolves {
 		p.Resolution, p.ResolvedByRefund, p.Flagged = ResolutionRefunded, true, false
@@ -159,7 +159,7 @@ func (d *Decision) refundFailed(r *Refund, reason string, finishedAt Time) {
 		r.CameBackAt, cameBack = d.env.Now, r.Amount
 	}
 	if hadLeft && r.Source == RefundByLapse { // Word of any other has come with the provider's own sum.
-		p.AmountRefunded = d.Refunds.succeeded(p)
+		p.AmountRefunded = min(d.Refunds.succeeded(p), p.Amount)
 		p.HasRefunds = p.AmountRefunded > 0
 	}
 	if hadLeft && p.ResolvedByRefund {

@@ -20,9 +20,13 @@ func (d *Decision) hearReturns(t *Trade, wasDisputed bool, report TradeReport) {
 	isOpen := func(r Refund) bool { return r.PaymentID == id && r.DueAt != 0 }
 	switch rest := d.unexplained(p); {
 	case rest == 0, d.Refunds.first(isOpen) != nil: // The sum may have Lapse's own in it, whose outcome prompts another look.
-	case report.Audited:
+	case report.Audited, report.Charge.Summed != "": // Those were named before the trade was registered, and will not be again.
 		d.recordRefund(p, RefundAtProvider, RefundReport{State: RefundDone, Amount: rest})
 	default:
+		d.ask(t, d.env.Now)
+	}
+	if t.NeedsAudit {
+		t.NeedsAudit = false
 		d.ask(t, d.env.Now)
 	}
 	if d.Refunds.sum(p, func(r Refund) bool { return r.Source == RefundAtProvider && r.Status == RefundPending }) > 0 {
@@ -47,7 +51,9 @@ func (d *Decision) hearRefund(p Payment, named RefundReport, isCurrent bool) {
 	status := map[RefundState]RefundStatus{RefundDone: RefundSucceeded, RefundUnderWay: RefundPending, RefundUndone: RefundFailed}[named.State]
 	switch {
 	case r == nil && (status == RefundSucceeded || status == RefundPending):
-		if named.Amount = min(cmp.Or(named.Amount, d.unexplained(p)), p.Amount-d.Refunds.committed(p)); named.Amount > 0 {
+		// Lapse's own refunds leave it room, as the provider may have undone one. One that has no name may be this one.
+		unnamed := d.Refunds.sum(p, func(r Refund) bool { return r.Reference == "" })
+		if named.Amount = min(cmp.Or(named.Amount, d.unexplained(p)), p.Amount-unnamed); named.Amount > 0 {
 			d.recordRefund(p, RefundAtProvider, named)
 		}
 	case r == nil:

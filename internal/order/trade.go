@@ -109,6 +109,8 @@ type Trade struct {
 	Tries   int  `json:"-"`
 	// LeaseUntil is set while a call is under way. No other may begin before then.
 	LeaseUntil Time `json:"-"`
+	// NeedsAudit is true if a notice about a refund or a dispute has overtaken the word of the payment.
+	NeedsAudit bool `json:"-"`
 	// SyncedAt is when the buyer last had the provider asked.
 	SyncedAt Time `json:"-"`
 }

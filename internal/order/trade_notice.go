@@ -32,7 +32,7 @@ func (c TakeNotice) apply(d *Decision) *Refusal {
 	if t == nil {
 		return NotFound()
 	}
-	if c.IsHint {
+	if t.NeedsAudit = t.NeedsAudit || c.AboutRefund && t.Live(); c.IsHint {
 		d.takeHint(t, c.AboutRefund)
 		return nil
 	}

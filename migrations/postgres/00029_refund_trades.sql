@@ -2,4 +2,5 @@
 
 ALTER TABLE trades
     DROP COLUMN refunding,
-    DROP COLUMN refund_refused;
+    DROP COLUMN refund_refused,
+    ADD COLUMN needs_audit BOOLEAN NOT NULL DEFAULT FALSE;

@@ -44,6 +44,7 @@ UPDATE report_periods SET summary = NULL, changed_at = starts_at, version = vers
 
 ALTER TABLE trades DROP COLUMN refunding;
 ALTER TABLE trades DROP COLUMN refund_refused;
+ALTER TABLE trades ADD COLUMN needs_audit BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE orders ADD COLUMN amount_refunded INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE events ADD COLUMN amount_refunded INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX payments_paid ON payments (paid_at, order_id, number);

@@ -131,7 +131,7 @@ func parseOptions(args []string) (opts options, err error) {
 	flags.IntVar(&opts.rate, "rate", 500, "lateness, scale, webhook-lateness: closes per second")
 	flags.DurationVar(&opts.duration, "duration", 5*time.Second, "lateness, scale, webhook-lateness: how long orders keep falling due, and the idle time")
 	flags.IntVar(&opts.streams, "streams", 5000, "streams: how many to hold open")
-	flags.IntVar(&opts.stored, "stored", 1_000_000, "console, report: orders in the database; a million need a longer -timeout")
+	flags.IntVar(&opts.stored, "stored", 1_000_000, "console, report, ledger: orders in the database; a million need a longer -timeout")
 	flags.IntVar(&opts.rows, "rows", 1_000_000, "import: rows in the file")
 	flags.DurationVar(&opts.timeout, "timeout", 10*time.Minute, "limit on a single run")
 	flags.StringVar(&opts.dir, "dir", "", "where to make the temporary directory, on a real disk (default: the user's cache directory)")

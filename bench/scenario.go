@@ -37,6 +37,7 @@ var (
 			columns: among(lapseRedis, away(lapsePostgres, "Lapse, PostgreSQL 2 ms away", 2*time.Millisecond))},
 		{name: "held", title: heldTitle, run: healthyAmongHeld, columns: among(lapseRedis), extra: true},
 		{name: "network", title: networkTitle, run: acrossNetwork, columns: distantLapses, extra: true},
+		{name: "instances", title: instancesTitle, run: manyInstances, columns: instanceColumns, extra: true},
 		{name: "bulk", title: bulkTitle, run: bulkWrites, columns: distantLapses, extra: true},
 		{name: "bytes", title: bytesTitle, run: largeData, columns: among(lapseRedis), extra: true},
 		{name: "outage", title: outageTitle, run: databaseOutage, extra: true,
@@ -52,6 +53,7 @@ var (
 		hotItemScenario("hot-item-instances", stockDistance, 3),
 		{name: "freeing", title: freeingTitle, run: freeing, columns: among(lapseRedis, lapsePostgres), extra: true},
 		{name: "report", title: reportTitle, run: monthlyReport, columns: eachDatabase, extra: true},
+		{name: "ledger", title: ledgerTitle, run: monthlyLedger, columns: eachDatabase, extra: true},
 	}
 )
 

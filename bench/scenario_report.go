@@ -16,9 +16,10 @@ func reportTitle(opts options) string {
 	return fmt.Sprintf("A report on %s orders of 30 days, in two currencies and under two policies", grouped(float64(opts.stored), 0))
 }
 
-func monthlyReport(ctx context.Context, r *rig, c contender) (figures []figure, err error) {
-	err = r.with(ctx, c, func(sys system) error {
-		l, first := sys.(*lapse), time.Now().UTC().Truncate(24*time.Hour).Add(-reportSpan-24*time.Hour)
+// withMonth starts Lapse on a month of orders. days is a query for that month, and the day after it.
+func (r *rig) withMonth(ctx context.Context, c contender, use func(l *lapse, days string) error) error {
+	return r.with(ctx, c, func(sys system) error {
+		l, first := sys.(*lapse), time.Now().UTC().Truncate(24*time.Hour).Add(-reportSpan-48*time.Hour)
 		if err := l.server.stop(); err != nil {
 			return err
 		}
@@ -28,7 +29,13 @@ func monthlyReport(ctx context.Context, r *rig, c contender) (figures []figure, 
 		if err := l.startAgain(ctx, r.binary); err != nil {
 			return err
 		}
-		path := "/v1/admin/report?from=" + first.Format(time.DateOnly) + "&to=" + first.Add(reportSpan-1).Format(time.DateOnly)
+		return use(l, "from="+first.Format(time.DateOnly)+"&to="+first.Add(reportSpan).Format(time.DateOnly))
+	})
+}
+
+func monthlyReport(ctx context.Context, r *rig, c contender) (figures []figure, err error) {
+	err = r.withMonth(ctx, c, func(l *lapse, days string) error {
+		path := "/v1/admin/report?" + days
 		var times []float64
 		report := func(ctx context.Context) error {
 			began := time.Now()
@@ -87,7 +94,7 @@ func (c client) reportedOrders(ctx context.Context, path string) (created int, e
 }
 
 // storeMonth writes rows directly, as the API cannot pay an order in the past. Of each ten orders, six are
-// paid, one is cancelled and three time out. One in ten of those is paid late.
+// paid, one is cancelled and three time out. One in ten of those is paid late, and one in six of the paid has a refund.
 func storeMonth(ctx context.Context, db *sql.DB, first time.Time, n int) error {
 	statements := []string{"CREATE TABLE numbers (n BIGINT NOT NULL)", "INSERT INTO numbers VALUES (0)"}
 	for have := 1; have < n; have *= 2 {
@@ -109,6 +116,8 @@ func storeMonth(ctx context.Context, db *sql.DB, first time.Time, n int) error {
 		events+fmt.Sprint("n + ", n+1)+", id, CONCAT('order.', "+status+"), 'api', "+ended+", FALSE, "+status+through+"2, 0 FROM "+month,
 		`INSERT INTO payments (order_id, payment_id, number, amount, currency, paid_at, received_at, outcome, flagged)
 		SELECT id, id, 1, 12900, currency, created + took, `+ended+` + CASE WHEN kind < 6 THEN 0 ELSE took END, CASE WHEN kind < 6 THEN 'accepted' ELSE 'late' END, FALSE FROM `+month+" WHERE kind < 6 OR kind > 6 AND n % 100 < 10",
+		`INSERT INTO refunds (order_id, number, id, payment_id, source, amount, currency, status, requested_at, finished_at, left_at)
+		SELECT id, 1, 'return', id, 'person', 2900, currency, 'succeeded', created + 3600000, created + 3600000, created + 3600000 FROM `+month+" WHERE kind = 0",
 		fmt.Sprint("UPDATE control SET feed_head = ", 2*n), "DROP TABLE numbers")
 	for _, statement := range statements {
 		if _, err := db.ExecContext(ctx, statement); err != nil {

@@ -31,13 +31,13 @@ type server struct {
 	exited  <-chan struct{}
 }
 
-// startServer runs binary in dir, on a free loopback port. Settings not given
-// as NAME=value keep their defaults, whatever this process's environment says.
 // noCatchUp keeps a restart, or a machine that a scenario overloads, from counting as an outage.
 const noCatchUp = "LAPSE_CATCHUP_DELAY=0s"
 
 var adminKey = rand.Text()
 
+// startServer runs binary in dir, on a free loopback port. Settings not given
+// as NAME=value keep their defaults, whatever this process's environment says.
 func startServer(ctx context.Context, binary, dir string, settings ...string) (*server, error) {
 	s := &server{logPath: filepath.Join(dir, "lapse.log"), cmd: exec.Command(binary)}
 	logFile, err := os.Create(s.logPath)

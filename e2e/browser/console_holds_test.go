@@ -52,13 +52,17 @@ func openTill(t *testing.T) (*till, *Page, string) {
 	return stripe, page, console
 }
 
+// lookAt takes its screenshots at both widths, dark and then light.
 func lookAt(page *Page, name string) {
-	page.Phone()
-	page.ExpectFits()
-	page.Screenshot(name + "-phone")
-	page.Desktop()
-	page.ExpectFits()
-	page.Screenshot(name)
+	for _, suffix := range []string{"-dark", ""} {
+		page.Dark(suffix != "")
+		page.Phone()
+		page.ExpectFits()
+		page.Screenshot(name + "-phone" + suffix)
+		page.Desktop()
+		page.ExpectFits()
+		page.Screenshot(name + suffix)
+	}
 }
 
 func TestSupportAppliesAndDismissesUnmatchedPayments(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 
 	"lapse/internal/app/testclock"
 	"lapse/internal/config"
@@ -54,6 +55,7 @@ type instance struct {
 	clock      *testclock.Clock // nil outside test mode
 	stopChores func()
 	api        web.Config
+	sso        atomic.Pointer[access.SSO]
 	// metricsListener is nil if metrics are served with the API.
 	metricsListener net.Listener
 }
@@ -101,8 +103,10 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	}
 	in.operations = &ops.Operations{Store: db, Queue: in.queue, Checker: in.checker, Worker: in.worker, Webhooks: in.webhooks}
 	in.metrics.Watch(in.operations, version)
+	in.sso.Store(settings.SSO)
 	admin := console.New(console.Config{
 		Orders: in.orders, Reader: db, Stock: db, Operations: in.operations, Keys: keys, Secret: db.Secret("console"), Demo: settings.Demo, Log: log,
+		SSO: in.sso.Load, Label: settings.Label,
 	})
 	in.api = web.Config{
 		Orders: in.orders, Reader: db, Stock: db, Feed: in.feed, Operations: in.operations, Deliveries: in.operations, Keys: keys, Log: log,

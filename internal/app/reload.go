@@ -28,11 +28,12 @@ func (in *instance) reloadOn(ctx context.Context, signals <-chan os.Signal, rere
 	}
 }
 
-// apply takes over the keys, the policies, and the URLs and secrets of calls to the shop and to providers.
+// apply takes over the keys, single sign-on, the policies, and the URLs and secrets of calls to the shop and to providers.
 func (in *instance) apply(settings config.Settings) {
 	if len(settings.Keys) > 0 || !in.api.Keys.AdmitsGuests() {
 		in.api.Keys.Replace(settings.Keys)
 	}
+	in.sso.Store(settings.SSO)
 	in.orders.SetPolicies(settings.Rules.Policies)
 	if in.check != nil {
 		in.check.SetTarget(settings.PaymentCheck.Target)

@@ -24,7 +24,7 @@ func (s *Settings) addFile(path string, endpointDefaults Endpoint) error {
 		return err
 	}
 	s.FileIsEmpty = root.syntax == nil
-	sets := root.fields("keys", "policies", "endpoints", "providers", "limits")
+	sets := root.fields("keys", "policies", "endpoints", "providers", "limits", "sso")
 	for _, entry := range sets["keys"].entries() {
 		s.addKey(entry)
 	}
@@ -39,6 +39,7 @@ func (s *Settings) addFile(path string, endpointDefaults Endpoint) error {
 		s.addProvider(entry)
 	}
 	s.Rules.Limits = readLimits(sets["limits"])
+	s.SSO = readSSO(sets["sso"])
 	s.fileVariables = root.variables
 	return root.err
 }

@@ -7,7 +7,8 @@ package config
 type Flags struct {
 	ListenFlag
 	DatabaseFlags
-	Config string `env:"LAPSE_CONFIG" placeholder:"FILE" help:"A YAML file of named keys, policies, webhook endpoints and payment providers. SIGHUP rereads it."`
+	Config string `env:"LAPSE_CONFIG" placeholder:"FILE" help:"A YAML file of named keys, policies, webhook endpoints, payment providers and single sign-on. SIGHUP rereads it."`
+	Label  string `env:"LAPSE_LABEL" placeholder:"TEXT" help:"Shown on every page of the console, such as staging."`
 
 	RedisURL     string `group:"Queue" env:"LAPSE_REDIS_URL" placeholder:"URL" help:"Redis for the delay queue. Without it the queue is in this process."`
 	RedisURLFile string `env:"LAPSE_REDIS_URL_FILE" hidden:""`

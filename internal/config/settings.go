@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/robfig/cron/v3"
 
@@ -31,6 +33,8 @@ type Settings struct {
 	DatabaseURL   string
 	Redis         redisq.Config // with no URL for the embedded queue
 	Keys          access.Keys
+	SSO           *access.SSO // nil if only keys sign in
+	Label         string
 	Rules         order.Settings
 	Check, Sweep  cron.Schedule
 	Retention     time.Duration // zero keeps orders for ever
@@ -83,6 +87,7 @@ func (f *Flags) Settings() (Settings, error) {
 		PublicURL:   optional(&c, "PUBLIC_URL", f.PublicURL, "https://pay.shop.example", input.ParsePublicURL),
 		CORSOrigins: optional(&c, "CORS_ORIGINS", f.CORSOrigins, "https://shop.example", listOf(input.ParseOrigin)),
 		MaxStreams:  int(value(&c, "MAX_STREAMS", f.MaxStreams, "10000", input.Between(1, 1_000_000))),
+		Label:       optional(&c, "LABEL", f.Label, "staging", parseLabel),
 		LogLevel:    value(&c, "LOG_LEVEL", f.LogLevel, "info", parseLogLevel),
 		LogJSON:     value(&c, "LOG_FORMAT", f.LogFormat, "json", input.OneOf("text", "json")) == "json",
 	}
@@ -218,6 +223,16 @@ func parseKey(key string) (string, error) {
 		return "", fmt.Errorf("a key must have at least %d characters, or it could be guessed; make one with lapse keygen", minKeyLength)
 	}
 	return key, nil
+}
+
+// maxLabel fits on one line of a phone.
+const maxLabel = 40
+
+func parseLabel(text string) (string, error) {
+	if !utf8.ValidString(text) || utf8.RuneCountInString(text) > maxLabel || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", fmt.Errorf("must be one line of at most %d characters", maxLabel)
+	}
+	return text, nil
 }
 
 func parseLogLevel(text string) (level slog.Level, err error) {

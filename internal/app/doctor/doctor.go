@@ -67,6 +67,9 @@ func Examine(ctx context.Context, settings config.Settings) []Finding {
 	if settings.PaymentCheck.URL != "" {
 		checks = append(checks, func() []Finding { return tryPaymentCheck(ctx, settings.PaymentCheck.Target) })
 	}
+	if settings.SSO != nil {
+		checks = append(checks, func() []Finding { return trySSO(ctx, settings.SSO) })
+	}
 	for _, provider := range settings.Providers {
 		checks = append(checks, func() []Finding { return append(tryProvider(ctx, provider), describeMode(settings, provider)) })
 	}

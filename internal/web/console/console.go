@@ -46,6 +46,10 @@ type Config struct {
 	Operations Operations
 	// Keys may be keyless: the caller has then checked that the request is local.
 	Keys *access.Keyring
+	// SSO gives the present settings, or nil if only keys sign in.
+	SSO func() *access.SSO
+	// Label tells this deployment from others, on every page.
+	Label string
 	// Secret signs cookies and forms. All instances must share it.
 	Secret []byte
 	// Demo adds a link to the demo shop.

@@ -8,6 +8,7 @@ import (
 
 const (
 	sessionCookie = "lapse_session"
+	attemptCookie = "lapse_sso"
 	// browserCookie ties forms to one browser, also where there is no session.
 	browserCookie  = "lapse_browser"
 	languageCookie = "lapse_language"
@@ -30,7 +31,7 @@ func (v *visit) cookie(name string) string {
 func (v *visit) setCookie(name, value string, life time.Duration) {
 	http.SetCookie(v.writer, &http.Cookie{
 		Name: name + v.cookieSuffix, Value: value, MaxAge: int(life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: overHTTPS(v.request),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.isHTTPS,
 	})
 }
 

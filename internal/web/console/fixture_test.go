@@ -50,6 +50,7 @@ type site struct {
 	config  Config
 	now     atomic.Int64
 	handler atomic.Pointer[http.Handler]
+	sso     atomic.Pointer[access.SSO]
 	url     string
 }
 
@@ -65,6 +66,7 @@ func newSite(t *testing.T, keys access.Keys) *site {
 		Store: s.store, Queue: queue, Checker: delayq.NewChecker(delayq.Config{Queue: queue, Log: log}),
 		Worker: jobs.NewWorker(jobs.Config{Orders: orders, Store: s.store, Cashier: cashier.New(cashier.Config{}), Log: log}),
 	}}
+	s.config.SSO = s.sso.Load
 	if len(keys) == 0 {
 		s.config.Keys = access.AdmittingGuests()
 	}

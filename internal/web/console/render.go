@@ -45,9 +45,9 @@ type page struct {
 	Holder access.Holder
 	rights map[string]access.Right
 
-	Lang, Here, Token, ServerURL string
-	DemoLink                     string
-	// Posted is true of a page that answers a form, and so cannot be loaded again.
+	Lang, Here, Token, ServerURL, Label string
+	DemoLink                            string
+	// Posted is true of a page that answers a form or an identity provider, and so cannot be loaded again.
 	Posted            bool
 	SendsTo           func(endpoint string) bool
 	Now               order.Time
@@ -102,9 +102,9 @@ func (v *visit) render(p page) error {
 		return v.redirect(v.instead)
 	}
 	p.Lang, p.Here, p.Token, p.ServerURL = v.language.Tag, v.here(), v.formToken(), "http://"+v.request.Host
-	p.Holder, p.rights = v.holder, v.rights
+	p.Holder, p.rights, p.Label = v.holder, v.rights, v.Label
 	p.SignedIn, p.IsGuest = v.holder.Role != access.Nobody, v.holder.Role == access.Guest
-	p.Posted, p.SendsTo = v.request.Method == http.MethodPost, v.Operations.SendsTo
+	p.Posted, p.SendsTo = v.request.Method == http.MethodPost || v.address != "", v.Operations.SendsTo
 	if v.Demo {
 		p.DemoLink = "../demo/?" + url.Values{"lang": {p.Lang}, "order": {v.values.Get("id")}}.Encode()
 	}

@@ -20,6 +20,8 @@ func (c *console) router() *gin.Engine {
 	r.get("language", switchLanguage)
 	r.get("sign-in", signInPage)
 	r.post("sign-in", checkCSRF(signIn))
+	r.get("sso", leaveForSSO)
+	r.get("sso-return", returnFromSSO)
 	r.post("sign-out", signOut)
 
 	r.page("", access.Watch, overviewPage)

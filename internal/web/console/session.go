@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -20,9 +21,11 @@ func (c *console) sign(parts ...string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// sessionHolder finds the key that the cookie was signed with. The cookie names
+func (v *visit) sessionHolder() access.Holder { return cmp.Or(v.keyHolder(), v.personHolder()) }
+
+// keyHolder finds the key that the cookie was signed with. The cookie names
 // none, so it dies with its key, and follows that key's present role.
-func (v *visit) sessionHolder() access.Holder {
+func (v *visit) keyHolder() access.Holder {
 	expiry, signature, _ := strings.Cut(v.cookie(sessionCookie), ".")
 	until, _ := strconv.ParseInt(expiry, 10, 64)
 	return forConsole(v.Keys.HolderBy(func(key string) bool {

@@ -1,7 +1,9 @@
 package console
 
 import (
+	"html/template"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -11,23 +13,32 @@ import (
 
 type signInForm struct {
 	Back      string
+	SSO       bool
+	Afresh    bool // the identity provider's present account is of no use here
 	NoKeys    bool // no key that could sign in is set
 	KeyFile   bool // the key is the one that Lapse has made
 	Complaint *complaint
 }
+
+func signInAddress(back string) string { return "./sign-in?" + url.Values{"back": {back}}.Encode() }
 
 func signInPage(v *visit) error {
 	if v.holder.Role != access.Nobody {
 		return v.redirect(v.back())
 	}
 	if v.values.Has("dropped") {
-		return v.askForKey(http.StatusOK, &complaint{Text: v.say("signin.dropped")})
+		return v.refuseSignIn(http.StatusOK, v.say("signin.dropped"))
 	}
-	return v.askForKey(http.StatusOK, nil)
+	return v.showSignIn(http.StatusOK, signInForm{})
 }
 
-func (v *visit) askForKey(status int, c *complaint) error {
-	form := signInForm{Back: v.back(), NoKeys: !v.Keys.Grants(access.UseConsole), KeyFile: v.Keys.UsesKeyFile(), Complaint: c}
+func (v *visit) refuseSignIn(status int, why template.HTML) error {
+	return v.showSignIn(status, signInForm{Complaint: &complaint{Text: why}})
+}
+
+func (v *visit) showSignIn(status int, form signInForm) error {
+	form.Back, form.SSO = v.back(), v.sso != nil
+	form.NoKeys, form.KeyFile = !v.Keys.Grants(access.UseConsole), v.Keys.UsesKeyFile()
 	return v.render(page{template: "sign-in", status: status, Title: v.say("signin.title"), Body: form})
 }
 
@@ -37,10 +48,10 @@ func signIn(v *visit) error {
 	if wait := v.throttle.attempt(v.request.RemoteAddr, now, valid); wait > 0 {
 		seconds := int64((wait + time.Second - 1) / time.Second)
 		v.writer.Header().Set("Retry-After", strconv.FormatInt(seconds, 10))
-		return v.askForKey(http.StatusTooManyRequests, &complaint{Text: v.say("signin.throttled", seconds)})
+		return v.refuseSignIn(http.StatusTooManyRequests, v.say("signin.throttled", seconds))
 	}
 	if !valid {
-		return v.askForKey(http.StatusForbidden, &complaint{Text: v.say("signin.wrong")})
+		return v.refuseSignIn(http.StatusForbidden, v.say("signin.wrong"))
 	}
 	expiry := strconv.FormatInt(int64(now.Add(sessionLife)), 10)
 	v.setCookie(sessionCookie, expiry+"."+v.sign("session", expiry, key), sessionLife)

@@ -26,6 +26,10 @@ type visit struct {
 	ctx     context.Context // bounded by queryTimeout
 	values  url.Values      // the query, or the form of a POST
 	holder  access.Holder
+	sso     *access.SSO // as it was when the request came; nil if it is off
+	isHTTPS bool
+	// address, if set, is the page that this one stands for.
+	address string
 	// isQuestion is true of a POST whose path also asks on GET.
 	isQuestion bool
 	// instead is where to lead, if the page turns out to have nothing to show.
@@ -40,6 +44,7 @@ func (c *console) serve(handle handler) gin.HandlerFunc {
 		ctx, cancel := context.WithTimeout(g.Request.Context(), queryTimeout)
 		defer cancel()
 		v := &visit{console: c, request: g.Request, writer: g.Writer, ctx: ctx, values: g.Request.URL.Query()}
+		v.sso, v.isHTTPS = c.SSO(), overHTTPS(g.Request)
 		v.locale, v.holder = v.chooseLocale(), v.sessionHolder()
 		err := v.readForm()
 		if err == nil {
@@ -79,6 +84,9 @@ func (v *visit) redirect(location string) error {
 
 // here is the page to come back to after signing in, switching language or Back. For a POST, it is one that changes nothing.
 func (v *visit) here() string {
+	if v.address != "" {
+		return v.address
+	}
 	name := strings.TrimPrefix(v.request.URL.Path, directory)
 	if v.request.Method != http.MethodPost {
 		return localPage((&url.URL{Path: name, RawQuery: v.request.URL.RawQuery}).String())

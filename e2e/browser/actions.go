@@ -53,6 +53,14 @@ func (p *Page) DoubleClick(selector string, between func()) {
 	p.do("click again", chromedp.MouseClickXY(point[0], point[1], chromedp.ClickCount(2)))
 }
 
+// Tap touches the first visible match with a finger.
+func (p *Page) Tap(selector string) {
+	p.t.Helper()
+	point := p.find(selector)
+	call(p, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: point[0], Y: point[1]}}})
+	call(p, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}})
+}
+
 // Hover rests the pointer on the first visible match.
 func (p *Page) Hover(selector string) {
 	p.t.Helper()

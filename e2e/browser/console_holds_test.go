@@ -169,3 +169,28 @@ func TestTheCountdownDoesNotAskABuyerToPayTwice(t *testing.T) {
 	c.await("held", "do not pay again")
 	c.expect(part("cancel")+`.checkVisibility()`, "false")
 }
+
+func TestTradesAndTheirProvidersCanBeFound(t *testing.T) {
+	stripe, page, console := openTill(t)
+	stripe.order("mistyped", "cs_test_mistyped")
+	stripe.order("named")
+	stray := stripe.Open(12900, "CNY")
+	stripe.tell(stray, paidFor("named"))
+	for _, id := range []string{"mistyped", "named"} {
+		stripe.api.MoveDeadline(id, time.Millisecond).Must(t)
+		stripe.api.AwaitHold(id)
+	}
+	page.Go(console + "closures?state=held")
+	page.WaitText(`[data-key="mistyped"]`, "stripe")
+	page.WaitText(`[data-key="named"]`, "stripe")
+	lookAt(page, "held")
+
+	for reference, id := range map[string]string{"cs_test_mistyped": "mistyped", stray: "named"} {
+		page.Type("#find", reference)
+		page.Press("\r")
+		page.WaitText("h1", reference)
+		page.WaitText(`td a[href^="order"]`, id)
+		page.WaitFor(`document.querySelector("#find").value === ` + quote(reference))
+		lookAt(page, "search-"+id)
+	}
+}

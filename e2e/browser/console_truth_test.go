@@ -155,8 +155,9 @@ func TestDeliveriesOpenOnAFailingReceiver(t *testing.T) {
 	page.WaitText("#deliveries", "Retrying")
 	page.Screenshot("console-deliveries")
 
-	page.Go(server.API.URL + "/admin/api") // which does not poll
+	page.Follow("#sign-out") // after which the page does not poll
 	server.Restart(harness.Setting("WEBHOOK_URL", ""))
+	page = openSignedIn(t, server.API)
 	page.Go(server.API.URL + "/admin/deliveries")
 	page.WaitText("#deliveries", "nothing is sent")
 	if page.Count("#deliveries td button") > 0 {

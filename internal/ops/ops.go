@@ -41,8 +41,8 @@ func (o *Operations) Ready(ctx context.Context) error {
 }
 
 // SetPaused stops or restarts timeouts on every instance.
-func (o *Operations) SetPaused(ctx context.Context, paused bool) error {
-	err := o.Store.SetPaused(ctx, paused)
+func (o *Operations) SetPaused(ctx context.Context, paused bool, by order.ActorName) error {
+	err := o.Store.SetPaused(ctx, paused, by)
 	if err == nil && !paused {
 		o.Checker.Wake()
 	}

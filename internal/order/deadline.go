@@ -52,12 +52,18 @@ type ExtendBy struct {
 
 func (c ExtendBy) orderID() string { return c.ID }
 
-func (c ExtendBy) apply(d *Decision) *Refusal {
-	expires := When{After: c.By}
-	if d.Order.CountsDown() && d.Order.ExpiresAt > d.env.Now {
-		expires = When{At: d.Order.ExpiresAt.Add(c.By)}
+// Deadline is the one that the order would get.
+func (c ExtendBy) Deadline(o *Order, now Time) Time { return c.expires(o, now).from(now) }
+
+func (c ExtendBy) expires(o *Order, now Time) When {
+	if o.CountsDown() && o.ExpiresAt > now {
+		return When{At: o.ExpiresAt.Add(c.By)}
 	}
-	return MoveDeadline{Terms: Terms{Expires: expires}, IfVersion: c.IfVersion, Note: c.Note, Actor: c.Actor}.apply(d)
+	return When{After: c.By}
+}
+
+func (c ExtendBy) apply(d *Decision) *Refusal {
+	return MoveDeadline{Terms: Terms{Expires: c.expires(&d.Order, d.env.Now)}, IfVersion: c.IfVersion, Note: c.Note, Actor: c.Actor}.apply(d)
 }
 
 // Extend gives an order that counts down more time if it expires before ExpiringBefore.

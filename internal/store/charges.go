@@ -67,14 +67,31 @@ func (s *Store) Charge(ctx context.Context, key order.ChargeKey) (charge order.C
 	return charge, err
 }
 
+type unmatchedRow struct {
+	Charge     order.Charge `gorm:"embedded"`
+	NamesOrder bool
+}
+
+func selectUnmatched(db *gorm.DB) *gorm.DB {
+	return db.Table("charges").Select("charges.*, " + namesOrder + " AS names_order").Where(isUnmatched)
+}
+
+// chargesOf leaves out the id of an order that Lapse does not have.
+func chargesOf(rows []unmatchedRow) []order.Charge {
+	charges := make([]order.Charge, len(rows))
+	for i, row := range rows {
+		if charges[i] = row.Charge; !row.NamesOrder {
+			charges[i].OrderID = ""
+		}
+	}
+	return charges
+}
+
 // UnmatchedPayments implements [engine.Reader].
 func (s *Store) UnmatchedPayments(ctx context.Context, q order.UnmatchedQuery) (order.Page[order.Charge], error) {
-	var rows []struct {
-		Charge     order.Charge `gorm:"embedded"`
-		NamesOrder bool
-	}
+	var rows []unmatchedRow
 	err := s.db.Read(ctx, func(db *gorm.DB) error {
-		db = db.Table("charges").Select("charges.*, " + namesOrder + " AS names_order").Where(isUnmatched)
+		db = selectUnmatched(db)
 		if q.OrderID != "" {
 			db = db.Where("order_id = ?", q.OrderID)
 		}
@@ -85,13 +102,7 @@ func (s *Store) UnmatchedPayments(ctx context.Context, q order.UnmatchedQuery) (
 		newestFirst := database.Keyset{Columns: []string{"received_at", "provider", "payment_id"}, Descending: true}
 		return s.db.Page(db, newestFirst, q.Paging, int64(q.After.At), provider, paymentID).Find(&rows).Error
 	})
-	charges := make([]order.Charge, len(rows))
-	for i, row := range rows {
-		if charges[i] = row.Charge; !row.NamesOrder {
-			charges[i].OrderID = ""
-		}
-	}
-	return order.PageOf(charges, q.Paging, func(c *order.Charge) order.Cursor {
+	return order.PageOf(chargesOf(rows), q.Paging, func(c *order.Charge) order.Cursor {
 		return order.PairCursor(c.ReceivedAt, string(c.Provider), c.PaymentID)
 	}), err
 }

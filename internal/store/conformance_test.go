@@ -239,7 +239,7 @@ func TestListsAndCounts(t *testing.T) {
 		f.must(err)
 		f.sameJSON(entries, []order.Entry{{OrderID: "o003", Due: later}})
 
-		f.must(f.SetPaused(f.Context(), true))
+		f.must(f.SetPaused(f.Context(), true, ""))
 		counts, err := f.Counts(f.Context())
 		f.must(err)
 		if counts.OldestOverdue < 5*time.Millisecond {

@@ -13,6 +13,8 @@ type controlRow struct {
 	ID            int  `gorm:"autoIncrement:false"`
 	Paused        bool `gorm:"column:closing_paused"`
 	PauseReason   order.PauseReason
+	PausedAt      order.Time
+	PausedBy      order.ActorName
 	CatchUp       order.CatchUp `gorm:"embedded"`
 	FeedHead      int64
 	PrunedThrough int64
@@ -37,13 +39,13 @@ func (s *Store) FeedHead(ctx context.Context) (head int64, err error) {
 	return head, err
 }
 
-// SetPaused stops or restarts timeouts on every instance.
-func (s *Store) SetPaused(ctx context.Context, paused bool) error {
+// SetPaused stops or restarts timeouts on every instance. A second pause leaves the name and time of the first.
+func (s *Store) SetPaused(ctx context.Context, paused bool, by order.ActorName) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
 		if paused {
-			return tx.Exec("UPDATE control SET closing_paused = TRUE WHERE id = 1").Error
+			return tx.Exec("UPDATE control SET closing_paused = TRUE, paused_at = ?, paused_by = ? WHERE id = 1 AND closing_paused = FALSE", int64(s.Now()), by).Error
 		}
-		return tx.Exec("UPDATE control SET closing_paused = FALSE, pause_reason = NULL WHERE id = 1").Error
+		return tx.Exec("UPDATE control SET closing_paused = FALSE, pause_reason = NULL, paused_at = NULL, paused_by = NULL WHERE id = 1").Error
 	})
 }
 

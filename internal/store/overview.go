@@ -14,6 +14,8 @@ import (
 type Totals struct {
 	Paused           bool
 	PauseReason      order.PauseReason
+	PausedAt         order.Time // zero unless a person is known to have paused
+	PausedBy         order.ActorName
 	CatchUp          order.CatchUp `gorm:"embedded"`
 	FlaggedPayments  int64
 	FailedDeliveries int64

@@ -80,7 +80,7 @@ func activityHours(rows []activityRow, firstMinute int64) ([]ActivityHour, Laten
 // Totals reads only running counts, in one query.
 func (s *Store) Totals(ctx context.Context) (totals Totals, err error) {
 	err = s.db.Read(ctx, func(db *gorm.DB) error {
-		return db.Table("control").Select("closing_paused AS paused, pause_reason, outage_began, outage_ended, catch_up_until, catch_up_all, flagged AS flagged_payments, "+
+		return db.Table("control").Select("closing_paused AS paused, pause_reason, paused_at, paused_by, outage_began, outage_ended, catch_up_until, catch_up_all, flagged AS flagged_payments, "+
 			tracksStock+" AS tracks_stock, (?) AS failed_deliveries",
 			db.Table("delivery_cursor").Select("COALESCE(SUM(failed), 0)")).Take(&totals).Error
 	})

@@ -102,7 +102,7 @@ func TestAPauseStopsACloseThatIsAlreadyDecided(t *testing.T) {
 		closer, admin := instanceOn(t, database), instanceOn(t, database)
 		closer.waitUntil(closer.commit(order.Create{ID: "a", Terms: order.Terms{Expires: order.When{After: time.Millisecond}}})[0].Order.ClosesAt + 50)
 		release := closer.stall("a", order.Expire{})
-		admin.must(admin.SetPaused(t.Context(), true))
+		admin.must(admin.SetPaused(t.Context(), true, "ops"))
 		if err := release(); !errors.Is(err, order.ErrContention) {
 			t.Errorf("the close gave %v", err)
 		}
@@ -201,7 +201,7 @@ func TestACopyFromSQLiteIsWholeOrNothing(t *testing.T) {
 		rich.Content = order.Content{Items: order.Items{{SKU: "?", Name: "\x00'\\", Quantity: 1}}, Metadata: `{"n":1.10}`}
 		source.commit(rich, order.Cancel{ID: "o001"}, order.Pay{ID: "o001", PaymentID: "late"})
 		source.round(assigning(1), "o001")
-		source.must(source.SetPaused(t.Context(), true))
+		source.must(source.SetPaused(t.Context(), true, "ops"))
 		copyInto := func(progress func(store.CopyProgress)) error {
 			return instanceOn(t, database).CopyFrom(t.Context(), source.Store, progress)
 		}

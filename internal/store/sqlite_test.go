@@ -79,6 +79,7 @@ func TestSQLiteQueriesNeitherScanNorSort(t *testing.T) {
 		second(s.Orders(ctx, order.OrderQuery{Confirmed: new(true), Paging: paging})),
 		second(s.Orders(ctx, order.OrderQuery{SKU: "tea", Paging: paging})), second(s.Orders(ctx, order.OrderQuery{SKU: "tea", Status: order.Pending, Paging: paging})),
 		second(s.AllStock(ctx, paging)), second(s.LateUnits(ctx, nil, order.ClosureHeld)), second(s.LateUnits(ctx, nil, order.ClosureOverdue)),
+		second(s.TradesByReference(ctx, "a")), second(s.UnmatchedByReference(ctx, "a", 5)), second(s.ProvidersInPlay(ctx, []string{"a", "b"})),
 		second(s.Closures(ctx, order.ClosureQuery{Paging: paging})),
 		second(s.Closures(ctx, order.ClosureQuery{State: order.ClosureOverdue, Paging: paging})),
 		second(s.Closures(ctx, order.ClosureQuery{State: order.ClosureHeld, Paging: paging})),

@@ -51,7 +51,7 @@ func (a *api) setPaused(paused bool) handler {
 		if err := r.fields.Err(); err != nil {
 			return err
 		}
-		if err := a.Operations.SetPaused(ctx, paused); err != nil {
+		if err := a.Operations.SetPaused(ctx, paused, r.actor.Name); err != nil {
 			return err
 		}
 		a.audit(r, "Closing was paused or resumed", "paused", paused)

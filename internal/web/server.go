@@ -78,7 +78,7 @@ type Config struct {
 // Operations is what the admin's routes and the readiness probe need.
 type Operations interface {
 	Status(ctx context.Context) (ops.Status, error)
-	SetPaused(ctx context.Context, paused bool) error
+	SetPaused(ctx context.Context, paused bool, by order.ActorName) error
 	Report(ctx context.Context, query *input.Fields) (report.Report, error)
 	Ready(ctx context.Context) error
 }

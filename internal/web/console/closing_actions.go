@@ -8,7 +8,7 @@ import (
 )
 
 func (v *visit) setPaused(paused bool) error {
-	err := v.Operations.SetPaused(v.ctx, paused)
+	err := v.Operations.SetPaused(v.ctx, paused, v.holder.Name)
 	if err == nil {
 		v.audit("Closing was paused or resumed in the console", "paused", paused)
 	}

@@ -70,13 +70,16 @@ type Reader interface {
 	Totals(ctx context.Context) (store.Totals, error)
 	LatestEvent(ctx context.Context, orderID string, kind order.EventType) (order.Event, error)
 	CountExpiring(ctx context.Context, before order.Time) (int64, error)
+	TradesByReference(ctx context.Context, reference string) ([]order.Trade, error)
+	UnmatchedByReference(ctx context.Context, reference string, limit int) ([]order.Charge, error)
+	ProvidersInPlay(ctx context.Context, orderIDs []string) (map[string][]order.Provider, error)
 	Now() order.Time
 }
 
 // Operations watches and steers closing and webhooks.
 type Operations interface {
 	Status(ctx context.Context) (ops.Status, error)
-	SetPaused(ctx context.Context, paused bool) error
+	SetPaused(ctx context.Context, paused bool, by order.ActorName) error
 	Deliveries(ctx context.Context, query notify.DeliveryQuery) (order.Page[notify.Delivery], error)
 	ReplayDelivery(ctx context.Context, eventID, endpoint string) (notify.Delivery, error)
 	ReplayFailedDeliveries(ctx context.Context, endpoint string) (int64, error)

@@ -44,6 +44,9 @@ type closures struct {
 	Counts *order.Counts // nil if unknown
 }
 
+// Most is how many orders one action can take.
+func (closures) Most() int { return pageSize }
+
 func closuresPage(v *visit) error {
 	query, err := input.ClosureQuery(v.fields("state", "after"))
 	if err != nil {
@@ -58,23 +61,50 @@ func closuresPage(v *visit) error {
 	if counts, err := v.Reader.Counts(v.ctx); err == nil {
 		body.Counts = &counts
 	}
-	return v.render(page{template: "closures", Title: v.say("nav.closures"), Section: "closures", Live: true, Body: body})
-}
-
-// closureRows tells a live list what became of the rows that have left it.
-func closureRows(v *visit) error {
-	orders, err := v.selectedOrders()
+	providers, err := v.providersHolding(rows.Data)
 	if err != nil {
 		return err
 	}
-	return v.write("closure-table", page{Body: orders, Now: v.Reader.Now(), Holder: v.holder, rights: v.rights})
+	return v.render(page{template: "closures", Title: v.say("nav.closures"), Section: "closures", Live: true, Body: body, Providers: providers})
+}
+
+func (v *visit) providersHolding(orders []order.Order) (map[string][]order.Provider, error) {
+	var held []string
+	for _, o := range orders {
+		if o.Held.Active() {
+			held = append(held, o.ID)
+		}
+	}
+	return v.Reader.ProvidersInPlay(v.ctx, held)
+}
+
+var errSelection = &failure{http.StatusUnprocessableEntity, "error.selection"}
+
+// closureRows tells a live list what became of the rows that have left it. It leaves out orders that have been deleted.
+func closureRows(v *visit) error {
+	if len(v.values["id"]) > pageSize {
+		return errSelection
+	}
+	var orders []order.Order
+	for _, id := range v.values["id"] {
+		if o, err := v.findOrder(id); err == nil {
+			orders = append(orders, o)
+		} else if !isNotFound(err) {
+			return err
+		}
+	}
+	providers, err := v.providersHolding(orders)
+	if err != nil {
+		return err
+	}
+	return v.write("closure-table", page{Body: orders, Providers: providers, Now: v.Reader.Now(), Holder: v.holder, rights: v.rights})
 }
 
 // selectedOrders reads the orders that the request names.
 func (v *visit) selectedOrders() ([]order.Order, error) {
 	ids := v.values["id"]
 	if len(ids) == 0 || len(ids) > pageSize {
-		return nil, &failure{http.StatusUnprocessableEntity, "error.selection"}
+		return nil, errSelection
 	}
 	orders := make([]order.Order, len(ids))
 	for i, id := range ids {

@@ -71,6 +71,12 @@ func overviewPage(v *visit) error {
 	})
 }
 
+// bannersPage is for the script of a page that is not live, to keep its banners true.
+func bannersPage(v *visit) error {
+	v.address = v.back()
+	return v.render(page{template: "banners", Title: v.say("nav.overview")})
+}
+
 func (l *locale) assess(s ops.Status) health {
 	var findings []finding
 	note := func(applies bool, link, message string, args ...any) {

@@ -27,6 +27,8 @@ type question struct {
 	Defaults url.Values // the fields to show, and what they start with
 	// Reach counts the orders that the action may touch, if it does not list them. The script keeps it up to date.
 	Reach template.HTML
+	// Deadline is what the form would set, and is kept up to date too.
+	Deadline template.HTML
 
 	// Needs is the stock that reopening or accepting would take.
 	Needs     []order.OrderedStock
@@ -89,6 +91,7 @@ func (v *visit) ask(q question, err error) error {
 	key := "ask." + q.Action
 	p := page{template: "question", Title: v.say(key+".title", q.Count)}
 	q.Back, q.Text, q.Values = v.back(), v.say(key+".text", q.Count), v.withDefaults(q.Defaults)
+	q.Deadline = v.foretellDeadlines(q)
 	if q.Payment != nil {
 		p.orders = map[string]order.Order{q.Payment.OrderID: q.Orders[0]}
 	}

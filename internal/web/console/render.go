@@ -33,6 +33,7 @@ type page struct {
 	outage   bool // the database has just failed, so it is not asked again
 	Title    template.HTML
 	Section  string // the navigation link to mark
+	Query    string // what the search box holds
 	Live     bool   // the script keeps it up to date
 	Body     any
 	Totals   *store.Totals // for the pause banner and the badges; nil if unknown
@@ -40,6 +41,8 @@ type page struct {
 	orders map[string]order.Order
 	// refunds has those of the order whose page this is.
 	refunds order.Refunds
+	// Providers has those that the held orders wait for, by order.
+	Providers map[string][]order.Provider
 
 	// Holder is who looks at the page, and rights what each page or action needs.
 	Holder access.Holder

@@ -15,8 +15,8 @@ import (
 // whoMay lists every route under those who may use it. It must not be derived from the table of rights.
 var whoMay = map[string]string{
 	"anyone":               "../admin console.css theme.css console.js icon.svg language sign-in sign-out sso sso-return",
-	"viewer support admin": "./ closures closure-rows search order payments deliveries stock item api",
 	"viewer admin":         "reports report.csv timeouts.csv ledger ledger.csv",
+	"viewer support admin": "./ closures closure-rows search order payments deliveries stock item api banners",
 	"support admin":        "extend cancel reopen confirm resolve refund close-trade",
 	"admin":                "give-up match dismiss pause resume extend-all set-stock replay replay-all test-endpoint",
 }

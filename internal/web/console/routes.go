@@ -38,6 +38,7 @@ func (c *console) router() *gin.Engine {
 	r.page("timeouts.csv", access.ReadReports, downloadTimeouts)
 	r.page("ledger", access.ReadReports, ledgerPage)
 	r.page("ledger.csv", access.ReadReports, downloadLedger)
+	r.page("banners", access.UseConsole, bannersPage)
 	r.page("api", access.UseConsole, referencePage)
 
 	r.question("extend", access.ActOnOrders, extendOrders.handle)

@@ -82,7 +82,13 @@ function morph(old, fresh) {
   });
 }
 
-const isInUse = (rows) => rows.matches(":hover");
+// On a touch screen :hover stays wherever the last tap was, so there it counts only for a moment.
+let touchedAt = null;
+for (const type of ["pointerdown", "pointermove"]) {
+  document.addEventListener(type, ({ pointerType }) => (touchedAt = pointerType === "touch" ? performance.now() : null));
+}
+const isPointing = () => touchedAt === null || performance.now() - touchedAt < LINGER_MS;
+const isInUse = (rows) => isPointing() && rows.matches(":hover");
 
 // morphInPlace moves no row: one that has left is dimmed, and a new one goes to the end.
 function morphInPlace(old, fresh) {
@@ -95,18 +101,31 @@ function morphInPlace(old, fresh) {
   old.append(...arrivals.slice(0, Math.max(0, MAX_ROWS - old.rows.length)));
 }
 
-async function fetchPage(url) {
-  const response = await fetch(url, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(15000) });
+async function fetchPage(url, options) {
+  const response = await fetch(url, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(15000), ...options });
   // The session has ended, this page of a list is empty now, or what the page showed has been deleted.
-  if (response.redirected || response.status === 404) location.reload();
+  // Only a live page is loaded again, as another may hold what someone has typed.
+  if ((response.redirected || response.status === 404) && "live" in document.body.dataset) location.reload();
   if (!response.ok || response.redirected) throw new Error(`HTTP ${response.status}`);
   return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// fetchRows gets the rows of orders that this page of Closures does not list.
+async function fetchRows(ids) {
+  const rows = [];
+  for (let i = 0; i < ids.length; i += IDS_PER_FETCH) {
+    const answer = await fetchPage(`closure-rows?${new URLSearchParams(ids.slice(i, i + IDS_PER_FETCH).map((id) => ["id", id]))}`);
+    rows.push(...all("#closing > tr", answer));
+  }
+  for (const row of rows) row.classList.add("left");
+  return rows;
 }
 
 const leftAt = new WeakMap();
 
 // keepLeavers puts rows that have left the list back, as they now are: for a
 // moment, or for as long as they are ticked, focused or near the pointer.
+// It also adds the ticked orders that are on other pages, so that no tick is lost or hidden.
 async function keepLeavers(page) {
   const list = document.getElementById("closing"), fresh = page.getElementById("closing");
   if (!list || !fresh) return;
@@ -120,14 +139,10 @@ async function keepLeavers(page) {
     if (!leftAt.has(row)) leftAt.set(row, performance.now());
     return performance.now() - leftAt.get(row) < LINGER_MS && row.sectionRowIndex < 2 * fresh.rows.length + IDS_PER_FETCH;
   });
-  for (let i = 0; i < leavers.length; i += IDS_PER_FETCH) {
-    const batch = leavers.slice(i, i + IDS_PER_FETCH);
-    const answer = await fetchPage(`closure-rows?${new URLSearchParams(batch.map((row) => ["id", keyOf(row)]))}`);
-    all("#closing > tr", answer).forEach((row, j) => {
-      row.classList.add("left");
-      fresh.insertBefore(row, fresh.rows[batch[j].sectionRowIndex] ?? null);
-    });
-  }
+  const places = new Map(leavers.map((row) => [keyOf(row), row.sectionRowIndex]));
+  const unshown = [...picked].filter((id) => !listed.has(id) && !places.has(id));
+  for (const row of await fetchRows([...places.keys(), ...unshown])) fresh.insertBefore(row, fresh.rows[places.get(keyOf(row))] ?? null);
+  for (const id of unshown) if (!all("input", fresh).some((box) => box.value === id)) picked.delete(id); // It has been deleted.
 }
 
 // keepAt makes up for a banner that has come or gone above a row.
@@ -141,13 +156,17 @@ function keepAt(row, top) {
 
 const dropNotice = () => document.getElementById("notice")?.remove();
 
+function dropUntrueNotice(page) {
+  if (!document.getElementById("paused") !== !page.getElementById("paused")) dropNotice();
+}
+
 async function refresh() {
   const page = await fetchPage(location.href);
   clockOffset = Number(page.body.dataset.now) - performance.now();
   await keepLeavers(page);
   localize(page);
-  const focused = document.activeElement, pointedAt = document.querySelector("tbody tr:hover"), top = pointedAt?.getBoundingClientRect().top;
-  if (!document.getElementById("paused") !== !page.getElementById("paused")) dropNotice();
+  const focused = document.activeElement, pointedAt = isPointing() ? document.querySelector("tbody tr:hover") : null, top = pointedAt?.getBoundingClientRect().top;
+  dropUntrueNotice(page);
   for (const region of all("[data-refresh]")) morph(region, page.getElementById(region.id));
   if (pointedAt?.isConnected) keepAt(pointedAt, top);
   else document.getElementById("main").removeAttribute("style");
@@ -172,41 +191,46 @@ async function keepFresh() {
   if (live) setTimeout(keepFresh, REFRESH_MS);
 }
 
-// A page that is not live must still not say "paused" after a colleague has resumed.
-async function watchPause(banner) {
-  const page = document.hidden ? null : await fetchPage("payments").catch(() => null);
-  if (page && !page.querySelector("#paused, #unknown")) banner.remove();
-  else setTimeout(watchPause, REFRESH_MS, banner);
+// A page that is not live must still show that a colleague has paused, or resumed.
+async function watchBanners(banners) {
+  const page = document.hidden ? null : await fetchPage(banners.dataset.source).catch(() => null);
+  if (page) {
+    localize(page);
+    dropUntrueNotice(page);
+    morph(banners, page.getElementById("banners"));
+  }
+  setTimeout(watchBanners, RECOUNT_MS, banners);
 }
+
+// The selection is kept by id, for this tab, over all the pages of a list, and to its question and back.
+const listKey = `picked ${new URLSearchParams(location.search).get("state")}`;
+// The sign-in page and error pages have a form or a complaint too, and so keep it.
+if (document.querySelector("#notice, #report") || !document.querySelector("#closing, #confirm, .sign-in, .complaint")) sessionStorage.clear();
+const picked = new Set(document.getElementById("picked") ? JSON.parse(sessionStorage.getItem(listKey)) : []);
 
 function showSelection() {
   const label = document.getElementById("picked");
   if (!label) return;
-  const boxes = all("#closing input"), count = boxes.filter((box) => box.checked).length;
-  setText(label, count ? label.dataset.text.replace("{0}", count) : "");
-  for (const button of all("[data-bulk]")) button.disabled = !count;
+  const boxes = all("#closing input"), listed = all("#closing > :not(.left) input");
+  for (const box of boxes) box.checked = picked.has(box.value);
+  const count = picked.size, tooMany = count > label.dataset.most;
+  setText(label, count ? label.dataset[tooMany ? "tooMany" : "text"].replace("{0}", count) : "");
+  label.classList.toggle("too-many", tooMany);
+  // The form sends only the rows that are there.
+  for (const button of all("[data-bulk]")) button.disabled = !count || tooMany || count > all("#closing :checked").length;
   const master = document.getElementById("pick-all");
-  master.checked = count > 0 && count === all("#closing > :not(.left)").length;
+  master.checked = listed.length > 0 && listed.every((box) => box.checked);
   master.indeterminate = count > 0 && !master.checked;
-}
-
-// The selection is kept by id, for this tab, from a list to its question and back.
-const listKey = () => `picked ${new URLSearchParams([...new URLSearchParams(location.search)].sort())}`;
-
-function restoreSelection() {
-  const isAsking = document.querySelector("#confirm, #sign-in"), isDone = document.querySelector("#notice, #report");
-  if (isDone || !isAsking && !document.getElementById("closing")) sessionStorage.clear();
-  const picked = JSON.parse(sessionStorage.getItem(listKey())) ?? [];
-  for (const box of all("#closing input")) box.checked = picked.includes(box.value);
-  showSelection();
 }
 
 document.addEventListener("change", ({ target }) => {
   if (!target.closest("table:has(#closing)")) return;
   if (target.id === "pick-all") {
-    for (const box of all("#closing input")) box.checked = target.checked && !box.closest(".left");
-  }
-  sessionStorage.setItem(listKey(), JSON.stringify(all("#closing input:checked").map((box) => box.value)));
+    picked.clear();
+    if (target.checked) for (const box of all("#closing > :not(.left) input")) picked.add(box.value);
+  } else if (target.checked) picked.add(target.value);
+  else picked.delete(target.value);
+  sessionStorage.setItem(listKey, JSON.stringify([...picked]));
   showSelection();
 });
 
@@ -223,13 +247,19 @@ document.addEventListener("submit", (event) => {
   else submittedAt = performance.now();
 });
 
-let recounts = 0;
+let forecasts = 0;
 
-async function recount(reach) {
-  const turn = ++recounts, query = new URLSearchParams(new FormData(reach.closest("form")));
-  for (const name of ["token", "note"]) query.delete(name);
-  const page = await fetchPage(`?${query}`).catch(() => null);
-  if (turn === recounts) setText(reach, page?.getElementById("reach").textContent ?? document.getElementById("stale").textContent);
+// forecast asks what a form would do as it is now filled in. It sends no button, and so confirms nothing.
+async function forecast(form, ariaLive) {
+  const turn = ++forecasts, body = new URLSearchParams(new FormData(form));
+  const page = await fetchPage(form.getAttribute("action"), { method: "POST", body }).catch(() => null);
+  if (turn !== forecasts) return;
+  if (page) localize(page);
+  for (const element of all("[data-forecast]", form)) {
+    const fresh = page?.getElementById(element.id);
+    if (fresh) morph(element, Object.assign(fresh, { ariaLive }));
+    else setText(element, element.dataset.forecast);
+  }
 }
 
 document.addEventListener("click", async ({ target }) => {
@@ -264,7 +294,7 @@ addEventListener("hashchange", openTarget);
 addEventListener("pageshow", ({ persisted }) => {
   if (persisted) location.reload(); // Back must not show an old question or an old notice.
   openTarget();
-  restoreSelection();
+  showSelection();
 });
 // Back and Reload then load a page, where they would have offered to send the form again.
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
@@ -274,14 +304,16 @@ setText(document.querySelector("[data-zone]"), zone === offset ? zone : `${zone}
 if (document.getElementById("range") && !new URLSearchParams(location.search).has("timezone")) {
   location.replace(`?${new URLSearchParams([...new URLSearchParams(location.search), ["timezone", zone]])}`);
 }
-const reach = document.getElementById("reach");
-if (reach) {
-  document.addEventListener("input", ({ target }) => target.name === "note" || recount(reach));
-  setInterval(() => document.hidden || recount(reach), RECOUNT_MS);
+const asking = document.querySelector("form:has([data-forecast])");
+if (asking) {
+  asking.addEventListener("input", ({ target }) => target.name === "note" || forecast(asking, "polite"));
+  // A screen reader need not say each time that the clock has moved on.
+  setInterval(() => document.hidden || forecast(asking, "off"), RECOUNT_MS);
 }
 setTimeout(dropNotice, NOTICE_MS);
 localize(document);
 showSelection();
 setInterval(() => tick(document), 250);
-if ("live" in document.body.dataset) setTimeout(keepFresh, REFRESH_MS);
-else if (document.getElementById("paused")) setTimeout(watchPause, REFRESH_MS, document.getElementById("paused"));
+const banners = document.getElementById("banners");
+if ("live" in document.body.dataset) setTimeout(keepFresh, picked.size > all("#closing :checked").length ? 0 : REFRESH_MS);
+else if (banners.dataset.source) setTimeout(watchBanners, RECOUNT_MS, banners);

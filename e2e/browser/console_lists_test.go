@@ -56,9 +56,6 @@ func TestNoTickIsLostToAnotherPageOrToTheLimit(t *testing.T) {
 
 	page.Follow(".pager a")
 	page.Click("#pick-all")
-	page.WaitText("#picked", "50 selected")
-	page.Follow(`[rel=next]`)
-	page.Click(`[value="last"]`)
 	page.WaitText("#picked", "51 selected. The most at once is 50.")
 	page.WaitFor(`document.querySelectorAll("#closing :checked").length === 51 && document.querySelector("#extend").disabled`)
 	lookAt(page, "selection-too-many")

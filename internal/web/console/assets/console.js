@@ -225,10 +225,9 @@ function showSelection() {
 
 document.addEventListener("change", ({ target }) => {
   if (!target.closest("table:has(#closing)")) return;
-  if (target.id === "pick-all") {
-    picked.clear();
-    if (target.checked) for (const box of all("#closing > :not(.left) input")) picked.add(box.value);
-  } else if (target.checked) picked.add(target.value);
+  const isAll = target.id === "pick-all";
+  if (target.checked) for (const box of isAll ? all("#closing > :not(.left) input") : [target]) picked.add(box.value);
+  else if (isAll) picked.clear();
   else picked.delete(target.value);
   sessionStorage.setItem(listKey, JSON.stringify([...picked]));
   showSelection();

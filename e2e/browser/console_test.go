@@ -193,7 +193,7 @@ func TestConsoleFitsAPhoneInBothLanguages(t *testing.T) {
 			page.Go(console + name)
 			page.WaitText("#nav", overview)
 			page.ExpectFits()
-			if controls := page.Count("main .actions > :not(#range *), main td .button, main [type=checkbox]"); controls > 0 {
+			if controls := page.Count("main .actions > :not(#range *, #ledger), main td .button, main [type=checkbox]"); controls > 0 {
 				t.Errorf("%s offers a viewer %d controls", name, controls)
 			}
 		}

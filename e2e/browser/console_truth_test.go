@@ -196,7 +196,7 @@ func TestReportsUseTheViewersZone(t *testing.T) {
 		page.Go(api.URL + "/admin/")
 		page.Click(`#nav a[href="reports"]`)
 		page.WaitFor(`document.querySelector("[name=timezone]")?.value === ` + quote(name))
-		file := Eval[string](page, `fetch(document.querySelector("#download").href).then(r => r.text())`)
+		file := Eval[string](page, `fetch(download.formAction + "?" + new URLSearchParams(new FormData(download.form))).then(r => r.text())`)
 		if date := created.Add(time.Duration(hours) * time.Hour).Format(time.DateOnly); !strings.Contains(file, "\n"+date+",") {
 			t.Errorf("in %s, want %s in %s", name, date, file)
 		}

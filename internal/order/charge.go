@@ -66,7 +66,7 @@ type Returned struct {
 	// HasRefunds is also true if the provider does not say how much.
 	HasRefunds bool `json:"has_refunds"`
 	Disputed   bool `json:"disputed"`
-	// Summed is the refunds in AmountRefunded that the provider told of one by one.
+	// Summed is the refunds that a notice must not add to AmountRefunded: those that one has added, and Lapse's own.
 	Summed IDSet `json:"-" gorm:"column:summed_refunds"`
 }
 
@@ -76,10 +76,11 @@ func (r Returned) TakenBack() bool { return r.HasRefunds || r.Disputed }
 // after adds what a report says of a payment of this amount.
 func (r Returned) after(report TradeReport, amount int64) Returned {
 	said := report.Charge.Returned
-	if said.Disputed = said.Disputed || r.Disputed; report.AllRefunds {
+	said.Disputed, said.Summed = said.Disputed || r.Disputed, cmp.Or(r.Summed, said.Summed)
+	if report.AllRefunds {
 		return said
 	}
-	r.AmountRefunded, r.Summed = max(r.AmountRefunded, said.AmountRefunded), cmp.Or(r.Summed, said.Summed)
+	r.AmountRefunded, r.Summed = max(r.AmountRefunded, said.AmountRefunded), said.Summed
 	for _, named := range report.Refunds {
 		if named.State == RefundDone && named.Amount > 0 && !r.Summed.has(named.Reference) {
 			r.AmountRefunded, r.Summed = min(r.AmountRefunded+named.Amount, amount), r.Summed.with(named.Reference)

@@ -137,8 +137,7 @@ func (d *Decision) refundSucceeded(r *Refund, at Time) {
 	r.Status, r.FailureReason, r.FinishedAt, r.LeftAt, r.CameBackAt = RefundSucceeded, "", at, cmp.Or(r.LeftAt, at), 0
 	p := d.payment(r.PaymentID)
 	returned := d.Refunds.succeeded(p)
-	// Once it is among the summed, its own notice does not add it again.
-	p.AmountRefunded, p.HasRefunds, p.Summed = max(p.AmountRefunded, min(returned, p.Amount)), true, p.Summed.with(string(r.Reference))
+	p.AmountRefunded, p.HasRefunds = max(p.AmountRefunded, min(returned, p.Amount)), true
 	resolves := p.Flagged && r.Source == RefundByLapse && returned >= p.Amount
 	if resolves {
 		p.Resolution, p.ResolvedByRefund, p.Flagged = ResolutionRefunded, true, false

@@ -224,7 +224,7 @@ func (d *Decision) startRefund(p Payment, r Refund, actor Actor) {
 	r.Source, r.DueAt = RefundByLapse, d.env.Now
 	d.Refund = d.addRefund(p, r)
 	leavesAmountPaid := p.Flagged && p.IsOpenPart()
-	if p.Flagged {
+	if p.Summed = p.Summed.with(string(r.Reference)); p.Flagged {
 		p.Refund = d.Refund.attempt()
 	}
 	d.putPayment(p)

@@ -150,7 +150,7 @@ func TestKeysWorkWhileTheIdentityProviderIsDown(t *testing.T) {
 	page.Follow("#sign-out")
 
 	m.startProvider(console)
-	expectDoctor("ok", "The provider accepts")
+	expectDoctor("ok", "The provider does not refuse")
 	signInAs(page, console, "fina")
 	page.WaitText(".account", "fina")
 	m.issuer.Serve("http://127.0.0.1:0")

@@ -22,5 +22,5 @@ func trySSO(ctx context.Context, settings *access.SSO) []Finding {
 	case err != nil:
 		return []Finding{{Warning, subject, fmt.Sprintf("The provider answers, but does not say whether it knows the client: %.300s", err)}}
 	}
-	return verdict(subject, nil, "The provider accepts the client's secret. Only a sign-in can check the redirect URL and the groups")
+	return verdict(subject, nil, "The provider does not refuse the client. Only a sign-in can prove the secret, the redirect URL and the groups")
 }

@@ -11,6 +11,8 @@ const (
 	Viewer
 	// Support helps buyers with their orders.
 	Support
+	// SupportAndViewer is a person who has signed on with a group of each.
+	SupportAndViewer
 	// API is the shop's back end.
 	API
 	// Admin may do everything.
@@ -22,7 +24,7 @@ const (
 
 // String is the role's name in the configuration file.
 func (r Role) String() string {
-	return [...]string{Nobody: "nobody", Viewer: "viewer", Support: "support", API: "api", Admin: "admin", Guest: "guest"}[r]
+	return [...]string{Nobody: "nobody", Viewer: "viewer", Support: "support", SupportAndViewer: "support_and_viewer", API: "api", Admin: "admin", Guest: "guest"}[r]
 }
 
 // Right is what a route of the API or of the console needs.
@@ -70,5 +72,8 @@ var rights = map[Role][]Right{
 
 // May reports whether the role has the right.
 func (r Role) May(right Right) bool {
+	if r == SupportAndViewer {
+		return Support.May(right) || Viewer.May(right)
+	}
 	return r == Admin || r == Guest || slices.Contains(rights[r], right)
 }

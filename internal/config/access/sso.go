@@ -14,10 +14,13 @@ type SSO struct {
 	Roles map[string]Role
 }
 
-// RoleOf is the strongest role of any of the groups.
+// RoleOf is the role that has the rights of all the groups.
 func (s *SSO) RoleOf(groups []string) (role Role) {
 	for _, group := range groups {
 		role = max(role, s.Roles[group])
+	}
+	if role == Support && slices.ContainsFunc(groups, func(group string) bool { return s.Roles[group] == Viewer }) {
+		return SupportAndViewer
 	}
 	return role
 }

@@ -14,7 +14,7 @@ import (
 type signInForm struct {
 	Back      string
 	SSO       bool
-	Afresh    bool // the identity provider's present account is of no use here
+	Afresh    bool // the identity provider must ask who this is, even if it knows
 	NoKeys    bool // no key that could sign in is set
 	KeyFile   bool // the key is the one that Lapse has made
 	Complaint *complaint
@@ -29,7 +29,7 @@ func signInPage(v *visit) error {
 	if v.values.Has("dropped") {
 		return v.refuseSignIn(http.StatusOK, v.say("signin.dropped"))
 	}
-	return v.showSignIn(http.StatusOK, signInForm{})
+	return v.showSignIn(http.StatusOK, signInForm{Afresh: v.values.Has("afresh")})
 }
 
 func (v *visit) refuseSignIn(status int, why template.HTML) error {
@@ -64,5 +64,9 @@ func signOut(v *visit) error {
 		return errForged
 	}
 	v.clearCookie(sessionCookie)
+	if _, signedOn := unseal[person](v, sessionCookie); signedOn {
+		// The provider still knows them, and would let the next person at this desk in under their name.
+		return v.redirect("sign-in?afresh=yes")
+	}
 	return v.redirect("sign-in")
 }

@@ -109,7 +109,11 @@ func (v *visit) admit(who sso.Person, a attempt) error {
 	role := v.sso.RoleOf(who.Groups)
 	if role == access.Nobody {
 		v.audit("Someone in no listed group was refused by the console", "subject", who.Subject, "groups", fmt.Sprintf("%.1000s", fmt.Sprint(who.Groups)))
-		return v.showSignIn(http.StatusForbidden, signInForm{Afresh: true, Complaint: &complaint{Text: v.say("sso.no_group", identifier(string(who.Name)))}})
+		why := v.say("sso.no_group", identifier(string(who.Name)))
+		if who.Groups == nil {
+			why = v.say("sso.no_groups_sent", identifier(string(who.Name)), identifier(v.sso.GroupsClaim))
+		}
+		return v.showSignIn(http.StatusForbidden, signInForm{Afresh: true, Complaint: &complaint{Text: why}})
 	}
 	if err := seal(v, sessionCookie, person{who.Name, v.sso.Listed(who.Groups)}, sessionLife, a.RedirectURL); err != nil {
 		return err

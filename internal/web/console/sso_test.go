@@ -147,3 +147,34 @@ func TestTheLabelIsOnEveryPage(t *testing.T) {
 		}
 	}
 }
+
+func TestSomeoneInTwoGroupsHasTheRightsOfBoth(t *testing.T) {
+	p := withIdentityProvider(t)
+	p.do(newOrder("A"))
+	settings := *p.sso.Load()
+	settings.Roles = map[string]access.Role{"care": access.Support, "finance": access.Viewer}
+	p.sso.Store(&settings)
+	p.idToken = map[string]any{"realm.roles": []string{"care", "finance"}}
+	v := p.visitor()
+	v.get(v.leave()).expect(http.StatusOK, "Support and reports")
+	v.get("ledger").expect(http.StatusOK)
+	v.get("cancel?id=A").submit("cancel").expect(http.StatusOK, "1 order was cancelled")
+	v.get("pause").expect(http.StatusForbidden, "cannot do this")
+}
+
+func TestAMissingGroupsClaimIsNamed(t *testing.T) {
+	p := withIdentityProvider(t)
+	p.userInfo = map[string]any{"sub": "u1"}
+	v := p.visitor()
+	v.get(v.leave()).expect(http.StatusForbidden, "sends the claim realm.roles")
+}
+
+func TestAfterSigningOutTheProviderAsksAgain(t *testing.T) {
+	p := withIdentityProvider(t)
+	p.idToken = map[string]any{"realm.roles": "ops"}
+	v := p.visitor()
+	page := v.get(v.leave()).submit("sign-out")
+	if !strings.Contains(page.body, "afresh=yes") || !strings.Contains(v.get("sso?afresh=yes").address, "prompt=login") {
+		t.Error("the next person at this desk would be signed in as the last one")
+	}
+}

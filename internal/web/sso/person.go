@@ -15,7 +15,8 @@ type Person struct {
 	// Subject is the provider's own id, which tells apart two people of one name.
 	Subject string
 	Name    order.ActorName
-	Groups  []string
+	// Groups is nil if the provider has not sent their claim.
+	Groups []string
 }
 
 // claims is left undecoded, because the settings name the one that holds the groups.

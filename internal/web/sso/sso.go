@@ -135,7 +135,7 @@ func (p *Provider) addUserInfo(ctx context.Context, token *oauth2.Token, subject
 }
 
 // CheckClient tries the client's id and secret, with a code that cannot be valid.
-// A provider checks the client first, so it objects to the code only if it knows the client.
+// Most providers check the client first, and so object to the code only if they know the client. Entra does not.
 func (p *Provider) CheckClient(ctx context.Context, redirectURL string) (err error) {
 	attempt := NewAttempt(redirectURL)
 	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {

@@ -213,6 +213,15 @@ func TestARestoredDatabaseSendsNoRefundTwice(t *testing.T) {
 	})
 }
 
+func TestASyncFindsARefundWhoseNoticeWasLost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakepay.StripeSession, nil)
+	reference := r.sold("A")
+	r.fake.RefundByHand(reference, 500)
+	r.Sync("A").Must(r)
+	r.refundsAre("A", "500 provider succeeded")
+}
+
 func TestOnlyMoneyThatLapseCanReachIsRefunded(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakepay.WeChat, nil)

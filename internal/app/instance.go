@@ -106,7 +106,7 @@ func assemble(ctx context.Context, settings config.Settings, version string, log
 	in.sso.Store(settings.SSO)
 	admin := console.New(console.Config{
 		Orders: in.orders, Reader: db, Stock: db, Operations: in.operations, Keys: keys, Secret: db.Secret("console"), Demo: settings.Demo, Log: log,
-		SSO: in.sso.Load, Label: settings.Label,
+		SSO: in.sso.Load, Label: settings.Label, LookForRefunds: in.cashier.LookForRefunds,
 	})
 	in.api = web.Config{
 		Orders: in.orders, Reader: db, Stock: db, Feed: in.feed, Operations: in.operations, Deliveries: in.operations, Keys: keys, Log: log,

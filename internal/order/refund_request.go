@@ -40,7 +40,7 @@ func (c CreateRefund) apply(d *Decision) *Refusal {
 		return refusal
 	}
 	d.Payment = &p
-	reference := refundReference("%q %q id %q", p.Provider, string(p.Trade), c.RefundID)
+	reference := p.refundReference(c.RefundID)
 	if forgotten := d.Refunds.first(func(r Refund) bool { return r.Reference == reference }); forgotten != nil {
 		// A restored database has heard of it from the provider.
 		if refusal = c.repeat(d, forgotten); refusal == nil {
@@ -213,6 +213,20 @@ func (d *Decision) tradeOf(p Payment) *Trade {
 func refundReference(format string, provider Provider, payment, attempt string) Text {
 	digest := sha256.Sum256(fmt.Appendf(nil, format, provider, payment, attempt))
 	return Text(fmt.Sprintf("%s%x", RefundPrefix, digest[:12]))
+}
+
+func (p Payment) refundReference(refundID string) Text {
+	return refundReference("%q %q id %q", p.Provider, string(p.Trade), refundID)
+}
+
+// UnusedID is a numbered id for a new refund of the payment. It passes over those that a restored database has only heard of.
+func (rs Refunds) UnusedID(p Payment, prefix string) string {
+	for n := rs.NextNumber(); ; n++ {
+		id := fmt.Sprint(prefix, n)
+		if rs.first(func(r Refund) bool { return r.ID == id || r.Reference == p.refundReference(id) }) == nil {
+			return id
+		}
+	}
 }
 
 func (d *Decision) refundFlagged(p Payment, actor Actor, note string) {

@@ -99,10 +99,10 @@ func (c Resolve) apply(d *Decision) *Refusal {
 	default:
 		d.emit(PaymentResolved, c.Actor, detail)
 	}
-	if t := d.tradeOf(payment); t != nil && c.Resolution == ResolutionRefunded && !payment.HasRefunds {
+	d.believePerson(payment)
+	if t := d.tradeOf(payment); t != nil && c.Resolution == ResolutionRefunded && d.Refunds.Room(payment) > 0 {
 		d.ask(t, d.env.Now.Add(slowPoll)) // The ledger goes by the provider's word, and a refund made there may send no notice.
 	}
-	d.believePerson(payment)
 	return nil
 }
 

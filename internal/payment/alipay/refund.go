@@ -32,6 +32,8 @@ func (p *provider) Refund(ctx context.Context, refund payment.Refund) (order.Ref
 var refusals = []string{
 	"ACQ.SELLER_BALANCE_NOT_ENOUGH", "ACQ.REFUND_AMT_NOT_EQUAL_TOTAL", "ACQ.REASON_TRADE_REFUND_FEE_ERR", "ACQ.TRADE_HAS_FINISHED", "ACQ.TRADE_HAS_CLOSE",
 	"ACQ.TRADE_STATUS_ERROR", "ACQ.TRADE_NOT_ALLOW_REFUND", "ACQ.REASON_TRADE_BEEN_FREEZEN", "ACQ.INVALID_PARAMETER", tradeNotExist,
+	"ACQ.NOT_ALLOW_PARTIAL_REFUND", "ACQ.ONLINE_TRADE_VOUCHER_NOT_ALLOW_REFUND",
+	"ACQ.BUYER_ERROR", "ACQ.BUYER_NOT_EXIST", "ACQ.BUYER_ENABLE_STATUS_FORBID", "ACQ.CUSTOMER_VALIDATE_ERROR",
 }
 
 func (p *provider) FindRefund(ctx context.Context, refund payment.Refund) (order.RefundReport, error) {

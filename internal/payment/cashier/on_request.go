@@ -54,8 +54,25 @@ func (c *Cashier) cancel(ctx context.Context, o *order.Order) (order.Decision, e
 	return c.Orders.Do(ctx, order.FinishCheck{Asked: begun.Order, Trigger: order.TriggerBuyerCancel, Answer: answer})
 }
 
-// Sync asks the providers about an order's live trades now, and closes none.
+// Sync asks the providers about an order's trades now, and closes none.
 func (c *Cashier) Sync(ctx context.Context, id string) (order.Order, error) {
+	c.LookForRefunds(ctx, id)
+	return c.lookForPayments(ctx, id)
+}
+
+// LookForRefunds finds those whose notice was lost, or that a restored database has forgotten.
+// A provider that is down or slow must not stop the caller, so this reports no error.
+func (c *Cashier) LookForRefunds(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(ctx, callerWait)
+	defer cancel()
+	isPaid := func(t order.Trade) bool { return t.Status == order.TradePaid }
+	_ = c.forTradesOf(ctx, id, isPaid, payment.ForSync, func(ctx context.Context, trade order.Trade) error {
+		_, err := c.query(ctx, trade)
+		return err
+	})
+}
+
+func (c *Cashier) lookForPayments(ctx context.Context, id string) (order.Order, error) {
 	// The caller may hang up, but a payment that is found must still be stored.
 	ctx = context.WithoutCancel(ctx)
 	unsure := c.forTradesOf(ctx, id, order.Trade.Live, payment.ForSync, func(ctx context.Context, trade order.Trade) error {
@@ -72,12 +89,12 @@ func (c *Cashier) Sync(ctx context.Context, id string) (order.Order, error) {
 	return found, err
 }
 
-// SyncForBuyer is [Cashier.Sync], at most once in [order.BuyerSyncGap] for an order.
+// SyncForBuyer asks about the live trades, at most once in [order.BuyerSyncGap] for an order.
 func (c *Cashier) SyncForBuyer(ctx context.Context, id string) (order.Order, error) {
 	if begun, err := c.Orders.Do(ctx, order.BeginSync{ID: id}); err != nil || !begun.HasLiveTrades() {
 		return begun.Order, err
 	}
-	return c.Sync(ctx, id)
+	return c.lookForPayments(ctx, id)
 }
 
 // AskProviders is [engine.Config.AskProviders].

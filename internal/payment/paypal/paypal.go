@@ -27,7 +27,7 @@ const (
 
 // Type has a cautious rate, as PayPal publishes no limit.
 var Type = payment.Type{
-	Settings: []string{"client_id", "client_secret"}, RateLimit: 20, Read: read, Captures: true, Unchecked: "whether the account may take payments and refund",
+	Settings: []string{"client_id", "client_secret"}, RateLimit: 20, Read: read, Captures: true, Unchecked: "whether the account may take payments, refund and read disputes",
 	Offer: payment.Offer{
 		Methods: []order.Method{checkout}, PageMethods: []order.Method{checkout}, DesktopMethod: checkout, PhoneMethod: checkout, WholeCurrencies: wholeCurrencies,
 		Currencies: strings.Fields("AUD BRL CAD CHF CNY CZK DKK EUR GBP HKD HUF ILS JPY MXN MYR NOK NZD PHP PLN SEK SGD THB TWD USD"),

@@ -44,6 +44,8 @@ type Config struct {
 	Reader     Reader
 	Stock      Stock
 	Operations Operations
+	// LookForRefunds has the providers say what has gone back of an order's payments.
+	LookForRefunds func(ctx context.Context, orderID string)
 	// Keys may be keyless: the caller has then checked that the request is local.
 	Keys *access.Keyring
 	// SSO gives the present settings, or nil if only keys sign in.

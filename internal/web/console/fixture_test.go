@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"html"
 	"io"
 	"log/slog"
@@ -66,7 +67,7 @@ func newSite(t *testing.T, keys access.Keys) *site {
 		Store: s.store, Queue: queue, Checker: delayq.NewChecker(delayq.Config{Queue: queue, Log: log}),
 		Worker: jobs.NewWorker(jobs.Config{Orders: orders, Store: s.store, Cashier: cashier.New(cashier.Config{}), Log: log}),
 	}}
-	s.config.SSO = s.sso.Load
+	s.config.SSO, s.config.LookForRefunds = s.sso.Load, func(context.Context, string) {}
 	if len(keys) == 0 {
 		s.config.Keys = access.AdmittingGuests()
 	}

@@ -2,7 +2,6 @@ package console
 
 import (
 	"errors"
-	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -25,6 +24,10 @@ type refundForm struct {
 // refundPayment sends only the sum that the button has named. For another, it asks again.
 func refundPayment(v *visit) error {
 	o, payment, err := v.findPayment()
+	if err == nil && !v.confirmed() { // Whoever decides must see what has gone back without Lapse's knowledge.
+		v.LookForRefunds(v.ctx, o.ID)
+		o, payment, err = v.findPayment()
+	}
 	if err != nil {
 		return err
 	}
@@ -32,7 +35,7 @@ func refundPayment(v *visit) error {
 	if err != nil {
 		return err
 	}
-	form := &refundForm{ID: fmt.Sprint("console-", refunds.NextNumber()), Room: refunds.Room(payment), Earlier: refunds}
+	form := &refundForm{ID: refunds.UnusedID(payment, "console-"), Room: refunds.Room(payment), Earlier: refunds}
 	q := question{
 		Action: "refund", Danger: true, Orders: []order.Order{o}, Payment: &payment, Refund: form,
 		Defaults: url.Values{"amount": {order.Decimal(strconv.FormatInt(form.Room, 10), payment.Currency)}, "note": {""}},

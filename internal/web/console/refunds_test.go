@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
@@ -78,5 +79,24 @@ func TestTheLedgersFileIsSafeInASpreadsheet(t *testing.T) {
 	}, "\n")
 	if got := finance.get("ledger.csv?timezone=Asia/Shanghai").body; got != want {
 		t.Errorf("the file is:\n%s", got)
+	}
+}
+
+// The database is as after a restore: the provider has a refund that was the console's second attempt.
+func TestTheRefundFormShowsWhatOnlyTheProviderKnows(t *testing.T) {
+	s := newSite(t, allKeys)
+	s.sell("A")
+	// The reference of console-2 for this trade.
+	const lost = "lapse_b5ac7edb62b3463762797f88"
+	s.config.LookForRefunds = func(_ context.Context, id string) {
+		s.hear(id, order.StatePaid, func(r *order.TradeReport) {
+			r.Refunds = []order.RefundReport{{State: order.RefundDone, Reference: lost, Amount: 3000}}
+		})
+	}
+	s.restart()
+	form := s.signedIn(adminKey).get("refund?id=A&payment_id=A").expect(http.StatusOK, "30.00 CNY", "Refund 99.00 CNY")
+	form.submit("refund", "amount", "99").expect(http.StatusOK, "The refund has been requested")
+	if sent := s.refundAmounts("A"); len(sent) != 2 || sent[1] != 9900 {
+		t.Errorf("the refunds are %v", sent)
 	}
 }

@@ -572,7 +572,7 @@ ledger.text: ["Each payment and refund, by the time at which the money moved.", 
 ledger.payment: ["Payment", "支付"]
 ledger.refund: ["Refund", "退款"]
 ledger.came_back: ["Refund undone", "退款被撤销"]
-ledger.none: ["No money moved on these days", "这些日期没有资金变动"]
+ledger.none: ["No payments or refunds on these days", "这些日期没有付款或退款"]
 reports.cut: ["Retention may have deleted orders of these days, so the figures may be too low.", "这些日期的部分订单可能已按保留期删除，数字可能偏低。"]
 reports.groups: ["By currency and policy", "按币种和支付策略"]
 reports.group: ["Pick one for the charts", "点击以查看图表"]

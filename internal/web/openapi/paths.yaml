@@ -589,8 +589,8 @@ paths:
     post:
       operationId: syncOrder
       tags: [Trades]
-      summary: Ask the providers about an order's open trades now
-      description: This closes no trade. If a provider gives no clear answer and the order is not paid, it is 503 `payment_unconfirmed`.
+      summary: Ask the providers about an order's trades now
+      description: It finds payments and refunds whose notices were lost, and closes no trade. If a provider gives no clear answer and the order is not paid, it is 503 `payment_unconfirmed`.
       responses:
         "200":
           description: The order, after any payment that was found.

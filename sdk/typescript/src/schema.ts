@@ -400,8 +400,8 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Ask the providers about an order's open trades now
-         * @description This closes no trade. If a provider gives no clear answer and the order is not paid, it is 503 `payment_unconfirmed`.
+         * Ask the providers about an order's trades now
+         * @description It finds payments and refunds whose notices were lost, and closes no trade. If a provider gives no clear answer and the order is not paid, it is 503 `payment_unconfirmed`.
          */
         post: operations["syncOrder"];
         delete?: never;

@@ -70,12 +70,12 @@ func (w *world) noteMoney(s *sale, t *trade) {
 func (w *world) judgeStep(command order.Command, before *order.State, d *order.Decision) {
 	s := w.sale(d.Order.ID)
 	for i := range d.Events {
-		switch e := &d.Events[i]; {
-		case e.Type == order.OrderPaid:
+		switch e := &d.Events[i]; e.Type {
+		case order.OrderPaid:
 			s.endedAt = w.now
 			w.judgePaid(s, e, command)
 			w.afterSale(s)
-		case e.Type == order.OrderClosed:
+		case order.OrderClosed:
 			if s.endedAt = w.now; e.Actor != order.ByAPI {
 				w.judgeClose(s, e)
 			}

@@ -211,11 +211,12 @@ func (*paypal) notice(t Trade, aboutRefund bool, flaw Flaw) Notice {
 		t.State = Paid
 	}
 	resource, eventType := paypalCapture(&t), "PAYMENT.CAPTURE."+cmp.Or(map[State]string{Paying: "PENDING", Failed: "DENIED"}[t.State], "COMPLETED")
-	if aboutRefund && t.Disputed {
+	switch {
+	case aboutRefund && t.Disputed:
 		resource, eventType = object{"dispute_id": "PP-D-1", "disputed_transactions": []object{{"seller_transaction_id": t.PaymentID}}}, "CUSTOMER.DISPUTE.CREATED"
-	} else if aboutRefund {
+	case aboutRefund:
 		resource, eventType = paypalRefund(&t, t.Refunds[len(t.Refunds)-1]), "PAYMENT.CAPTURE.REFUNDED"
-	} else if t.State == Authorised {
+	case t.State == Authorised:
 		resource, eventType = object{"id": t.Reference, "status": "APPROVED"}, "CHECKOUT.ORDER.APPROVED"
 	}
 	return Notice{http.Header{"Content-Type": {"application/json"}}, must(json.Marshal(object{"id": "WH-1", "event_type": eventType, "resource": resource}))}

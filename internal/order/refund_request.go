@@ -92,6 +92,8 @@ func (c CreateRefund) admit(d *Decision, p Payment) *Refusal {
 		return d.conflict(CodeRefundTooLarge, fmt.Sprintf("Of the %d %s that were charged, %d can still be refunded.", p.Amount, p.Currency, room))
 	case p.Flagged && p.Refund.MayHaveLeft() && p.Refund.Status != RefundSucceeded:
 		return d.requireMoney(p)
+	case d.Refunds.sum(p, Refund.IsUnsure) > 0: // The shop has heard refund.failed, so this may be its second try.
+		return d.conflict(CodeRefundPending, "An earlier refund of the payment may still go through. Look it up at the provider.")
 	case c.Amount == 0 && p.HasRefunds && room == p.Amount:
 		return Invalid("amount", "is required, because some of the payment was refunded at its provider, which does not say how much")
 	}

@@ -409,6 +409,7 @@ paths:
 
         More than is left of the payment is 409 `refund_too_large`, and pending refunds count. A payment that did not come
         through a trade is 409 `not_refundable`, and one that counts towards a pending order is 409 `order_pending`.
+        While a failed refund of the payment may still go through, a new one is 409 `refund_pending`.
       requestBody:
         required: true
         content:

@@ -51,11 +51,13 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 			if os.WriteFile(faulty, []byte(strings.Replace(string(source), fault.right, fault.wrong, 1)), 0o600) != nil || os.WriteFile(overlay, replacements, 0o600) != nil {
 				t.Fatal("cannot write the fault")
 			}
-			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestSimulation$", "-cpu", "1", ".").CombinedOutput()
-			if !strings.Contains(string(output), "broken: "+string(fault.breaks)) {
+			// A fault can break several promises, so the first world that fails does not end the run.
+			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestSimulation$", ".", "-go-on").CombinedOutput()
+			caught := strings.Count(string(output), "broken: "+string(fault.breaks))
+			if caught == 0 {
 				t.Fatalf("want %q broken, got:\n%.1500s", fault.breaks, output)
 			}
-			t.Logf("caught after %s", regexp.MustCompile(`\d+ steps in \d+ worlds`).Find(output))
+			t.Logf("caught in %d of %s", caught, regexp.MustCompile(`\d+ worlds`).Find(output))
 		})
 	}
 }

@@ -27,6 +27,16 @@ func TestACatchUpCoversOnlyOlderOrdersThatNobodyIsAskedAbout(t *testing.T) {
 	}
 }
 
+func TestAnOrderThatFellDueInTheOutageKeepsItsPlaceInTheQueue(t *testing.T) {
+	s := newStory(t, tea())
+	s.env.CatchUp = CatchUp{OutageEnded: start + 61_000, Until: start + 99_000, All: true}
+	s.wait(62 * time.Second)
+	s.accept(Expire{})
+	if due := s.env.Due(&s.state, TopicClose); due != s.state.Order.ClosesAt {
+		t.Errorf("due at %d, so a catch-up that ends early would leave it to the sweep", due)
+	}
+}
+
 func TestTheWaitFollowsTheOutage(t *testing.T) {
 	const second, minute = Time(1000), Time(60_000)
 	long := CatchUp{OutageBegan: start - 5*minute, OutageEnded: start, Until: start + 10*minute}

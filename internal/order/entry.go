@@ -49,6 +49,9 @@ func (s Settings) Due(state *State, topic Topic) (due Time) {
 	case TopicTimer:
 		return nextTimer(state.Timers)
 	case s.ClosingTopic(&state.Order):
+		if topic == TopicClose && state.Order.DueAt < s.CatchUp.OutageEnded {
+			return state.Order.DueAt // The checker passes over such entries, and so still has them if the catch-up ends early.
+		}
 		return s.dueAt(&state.Order)
 	}
 	for _, trade := range state.Trades {

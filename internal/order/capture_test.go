@@ -90,3 +90,16 @@ func TestATradeWithUnderAMinuteToGoIsNotHandedOutAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestTaxDoesNotPayForARiseInPrice(t *testing.T) {
+	s := newStory(t, tea())
+	s.env.Providers = map[Provider]ProviderRules{"pay": {}}
+	s.accept(BeginOpen{ID: "A", Provider: "pay", TradeID: "trd_1", Request: OpenRequest{Method: "checkout"}})
+	s.accept(FinishOpen{ID: "A", TradeID: "trd_1", Report: OpenReport{State: Opened, Reference: "r", Action: Action{Type: ActionRedirect}}})
+	s.accept(Patch{ID: "A", Amount: new(int64(120))}, OrderUpdated)
+	taxed := Charge{ChargeKey: ChargeKey{PaymentID: "p"}, Amount: 120, Subtotal: 100, Currency: "EUR"}
+	d := s.accept(ReportTrade{ID: "A", Trade: TradeKey{"pay", "r"}, Report: TradeReport{State: StatePaid, Charge: taxed}}, PaymentFlagged, OrderHeld)
+	if p := d.Payments[0]; p.Outcome != OutcomeMismatch || p.Adjustment != 20 {
+		t.Errorf("the payment is %+v", p)
+	}
+}

@@ -31,7 +31,7 @@ func (d *Decision) tradePaid(t *Trade, report TradeReport, detail Detail) {
 	}
 	p := d.newPayment(charge.PaymentID, min(charge.PaidAt, d.env.Now))
 	p.Provider, p.Trade, p.Amount, p.Currency = t.Provider, Text(t.Reference), charge.Amount, charge.Currency
-	p.Adjustment, p.Returned = d.Order.adjustment(charge, d.Order.amountDue()), p.after(report, charge.Amount)
+	p.Adjustment, p.Returned = d.Order.adjustment(charge, cmp.Or(t.Amount, d.Order.amountDue())), p.after(report, charge.Amount)
 	if p.Outcome = d.outcomeOf(p); !d.acceptIfAutomatic(p) {
 		d.refundIfAutomatic(d.receive(p, ByProvider(t.Provider), detail))
 	}
@@ -39,6 +39,7 @@ func (d *Decision) tradePaid(t *Trade, report TradeReport, detail Detail) {
 }
 
 // adjustment is what the provider has added to the price by itself, given what was due.
+// For a trade that Lapse has opened, that is its own amount, whatever the order has cost since.
 func (o *Order) adjustment(c Charge, due int64) int64 {
 	if c.Subtotal == 0 || c.Currency != o.Currency || c.Amount == due || c.Subtotal != due && !o.PartPayments {
 		return 0
@@ -63,7 +64,7 @@ func (d *Decision) correct(t *Trade, was Payment, report TradeReport, detail Det
 		} else if was.isInAmountPaid() && (was.Value() == charge.Amount || was.Value() == charge.Subtotal) {
 			due = was.Value()
 		}
-		p.Amount, p.Currency, p.Adjustment = charge.Amount, charge.Currency, o.adjustment(charge, due)
+		p.Amount, p.Currency, p.Adjustment = charge.Amount, charge.Currency, o.adjustment(charge, cmp.Or(t.Amount, due))
 	}
 	if p.Returned = p.after(report, p.Amount); wasShops {
 		p.Provider, p.Trade = t.Provider, Text(t.Reference)

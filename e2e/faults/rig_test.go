@@ -165,7 +165,9 @@ func (r *rig) startInstance(redisURL string, version []harness.Option) *instance
 	in, database := &instance{}, r.database
 	if r.tapped {
 		in.databaseLink = startLink(r.t, database.URL)
-		database.URL = in.databaseLink.URL
+		if database.URL = in.databaseLink.URL; database.Kind == testenv.MySQL {
+			database.URL += "?ssl-mode=DISABLED" // The tap has to read the statements.
+		}
 	}
 	if r.tapped && r.redis != nil {
 		in.redisLink = startLink(r.t, redisURL)

@@ -61,6 +61,18 @@ func (d *draft) cancel(at int) {
 	d.call(at, Request{Action: Cancel}, 200, "")
 }
 
+// reopenAsHeld cancels the order before and after a reopen that an unconfirmed payment holds.
+func (d *draft) reopenAsHeld() {
+	d.cancel(2)
+	d.order.CloseReason = ""
+	d.change(4, "order.reopened", "api", "pending")
+	d.order.Held.Reason = "payment_unmatched"
+	d.change(4, "order.held", "checker", "pending")
+	d.call(4, Request{Action: Reopen, ExpiresAt: second(10)}, 200, "")
+	d.order.Held.Reason = ""
+	d.cancel(5)
+}
+
 func (d *draft) confirm(at int) {
 	d.order.ConfirmedAt = second(at)
 	d.change(at, "order.confirmed", "api", "pending")

@@ -176,7 +176,13 @@ func TestCheckFromTheProvidersSide(t *testing.T) {
 			d.order.Held.Reason = ""
 			d.cancel(60)
 		}},
-		"a timeout beside a paid trade": {func(d *draft) { d.flagMismatch(); d.timeOut(10) }, []Promise{Linearizable}},
+		"a reopen that is held for a notice": {write: func(d *draft) {
+			d.register(fakepay.Paid, 0)
+			d.reopenAsHeld()
+			d.flagLate(6, "provider")
+		}},
+		"a reopen that is held for money that nobody paid": {func(d *draft) { d.register(fakepay.Closed, 3); d.reopenAsHeld() }, []Promise{Linearizable}},
+		"a timeout beside a paid trade":                    {func(d *draft) { d.flagMismatch(); d.timeOut(10) }, []Promise{Linearizable}},
 		"a promotion code that was taken for a mismatch": {func(d *draft) {
 			d.flagMismatch().Adjustment = 40 - Price
 			d.cancel(6)

@@ -9,6 +9,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"lapse/e2e/harness"
+	"lapse/internal/testenv/fakepay"
 )
 
 const searchTimeout = time.Minute
@@ -45,7 +46,7 @@ func (j *judge) linearizable(s *story) {
 	}
 	for _, event := range s.events {
 		if step := s.moveOf(event); step != nil {
-			operations = append(operations, porcupine.Operation{Call: event.Timestamp.UnixNano(), Return: rest, Input: s.followedByHolds(step)})
+			operations = append(operations, porcupine.Operation{Call: event.Timestamp.UnixNano(), Return: rest, Input: s.followedByHolds(step, event.Data.Order)})
 		}
 	}
 	if result := porcupine.CheckOperationsTimeout(model, operations, searchTimeout); result != porcupine.Ok {
@@ -86,17 +87,30 @@ func (s *story) moveOfCall(c Call) move {
 			return at, !c.ExpiresAt.IsZero() && !c.ExpiresAt.After(c.End)
 		}
 		status, code := at.answer(c.Request)
-		at.followMoney(s.releasedAt)
+		s.followMoney(&at, c.Order)
 		return at, c.Unknown() || c.Status == status && c.Code == code && (c.Order.ID == "" || viewOf(c.Order) == at.view)
 	}
 }
 
-func (s *story) followedByHolds(step move) move {
+func (s *story) followedByHolds(step move, shown harness.Order) move {
 	return func(at state) (state, bool) {
 		at, fits := step(at)
-		at.followMoney(s.releasedAt)
+		s.followMoney(&at, shown)
 		return at, fits
 	}
+}
+
+// followMoney takes Lapse's word that it has had a notice, as notices are not among the
+// moves. It does so only while a provider really has money that is not yet a payment.
+func (s *story) followMoney(at *state, shown harness.Order) {
+	isUntold := func(t Trade) bool { return t.State == fakepay.Paid && at.find(t.PaymentID) == nil }
+	if shown.ID != "" {
+		at.unconfirmed = shown.Held.Reason == "payment_unmatched"
+	}
+	if at.unconfirmed = at.unconfirmed && slices.ContainsFunc(s.trades, isUntold); at.unconfirmed && at.version == shown.Version {
+		at.held = true // A new deadline does not end such a hold.
+	}
+	at.followMoney(s.releasedAt)
 }
 
 // releasedAt reports whether this version of the order is the end of a hold, before its time was up.

@@ -14,13 +14,16 @@ type state struct {
 	view
 	inParts  bool
 	payments []payment // in order of arrival
-	// heldForMoney is true while the order is held for a trade's flagged payment.
+	// heldForMoney is true while the order is held for a trade's flagged payment, or for one that is unconfirmed.
 	heldForMoney bool
-	ended        bool // the final read is past
+	// unconfirmed is true while a notice has told of a payment that its provider has yet to confirm.
+	unconfirmed bool
+	ended       bool // the final read is past
 }
 
 func (s state) equal(other state) bool {
-	return s.view == other.view && s.inParts == other.inParts && s.heldForMoney == other.heldForMoney && s.ended == other.ended && slices.Equal(s.payments, other.payments)
+	return s.view == other.view && s.inParts == other.inParts && s.heldForMoney == other.heldForMoney && s.unconfirmed == other.unconfirmed &&
+		s.ended == other.ended && slices.Equal(s.payments, other.payments)
 }
 
 // answer is the API's table of what each request does to an order in each status.
@@ -84,9 +87,9 @@ func (s *state) become(outcome harness.Outcome) {
 	s.version++
 }
 
-// inDoubt reports whether a trade's money waits for a person.
+// inDoubt reports whether a trade's money waits for a person, or for its provider.
 func (s *state) inDoubt() bool {
-	return s.outcome == harness.Pending && slices.ContainsFunc(s.payments, func(p payment) bool { return p.viaTrade && p.flagged })
+	return s.outcome == harness.Pending && (s.unconfirmed || slices.ContainsFunc(s.payments, func(p payment) bool { return p.viaTrade && p.flagged }))
 }
 
 // followMoney ends every step. An order that is no longer in doubt stays held if its

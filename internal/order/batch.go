@@ -97,8 +97,9 @@ type Changes struct {
 	Erased []string
 	// Charges is [Snapshot.Charges] as the batch has left them, and then the new ones.
 	Charges Charges
-	// Stock is the batch's net change.
-	Stock StockMoves
+	// Stock is the batch's net change. StockPeaks is the most that it had taken of an item after any of its commands, if it took some.
+	Stock      StockMoves
+	StockPeaks map[StockID]int64
 	// Customers names those who have got more under a limit. If their orders have changed meanwhile, the batch has to be decided again.
 	Customers []string
 	// Events is in the order in which they happened.

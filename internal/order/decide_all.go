@@ -21,6 +21,7 @@ func DecideAll(snapshot Snapshot, settings Settings, commands []Command, paying 
 		Transitions: make([]Transition, 0, len(commands)),
 		Events:      make([]*Event, 0, len(commands)),
 		Stock:       StockMoves{},
+		StockPeaks:  map[StockID]int64{},
 	}
 	env.Shelf.moves = changes.Stock
 	transitionOf := make(map[string]int, len(commands))
@@ -60,6 +61,11 @@ func DecideAll(snapshot Snapshot, settings Settings, commands []Command, paying 
 			env.TradeOwners[trade.TradeKey] = id
 		}
 		changes.Stock.Follow(transition.After, &decision.State)
+		for _, line := range decision.Stock {
+			if taken := changes.Stock[line.StockID].Taken(); taken > changes.StockPeaks[line.StockID] {
+				changes.StockPeaks[line.StockID] = taken
+			}
+		}
 		if env.Customers.follow(transition.After, &decision.State) {
 			changes.Customers = append(changes.Customers, string(decision.Order.CustomerID))
 		}

@@ -45,10 +45,12 @@ func (s *Store) saveStockLines(tx *gorm.DB, transitions []order.Transition) erro
 // advanceControl, whose lock makes it see every other commit, and before saveEvents.
 func (s *Store) saveStock(tx *gorm.DB, snapshot order.Snapshot, changes order.Changes) error {
 	alike := map[order.StockCounts][]string{}
-	var risen []string
+	// risen groups the items that the batch took from, by how much it then gave back. No event may pass the total, not even within a commit.
+	risen := map[int64][]string{}
 	for id, move := range changes.Stock {
-		if alike[move] = append(alike[move], string(id)); move.Taken() > 0 {
-			risen = append(risen, string(id))
+		alike[move] = append(alike[move], string(id))
+		if peak := changes.StockPeaks[id]; peak > 0 {
+			risen[peak-move.Taken()] = append(risen[peak-move.Taken()], string(id))
 		}
 	}
 	delete(alike, order.StockCounts{})
@@ -59,8 +61,8 @@ func (s *Store) saveStock(tx *gorm.DB, snapshot order.Snapshot, changes order.Ch
 			return err
 		}
 	}
-	if len(risen) > 0 {
-		if err := s.loseRaceIf(tx, gorm.Expr("SELECT 1 FROM stock WHERE ? AND reserved + sold > total", s.db.OneOf("id", risen))); err != nil {
+	for givenBack, ids := range risen {
+		if err := s.loseRaceIf(tx, gorm.Expr("SELECT 1 FROM stock WHERE ? AND reserved + sold + ? > total", s.db.OneOf("id", ids), givenBack)); err != nil {
 			return err
 		}
 	}

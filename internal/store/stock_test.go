@@ -109,8 +109,8 @@ func TestALatePaymentFindsItsStockInTheBatchThatClosesTheOrder(t *testing.T) {
 }
 
 // decideThenWait decides a command on what is stored now, and writes only after between has run.
-func (f fixture) decideThenWait(command order.Command, limits order.Limits, between func()) error {
-	commands := []order.Command{command}
+func (f fixture) decideThenWait(command order.Command, limits order.Limits, between func(), later ...order.Command) error {
+	commands := append([]order.Command{command}, later...)
 	return f.Update(f.Context(), order.Batch{Orders: order.WantedBy(commands), Limits: limits}, func(s order.Snapshot) order.Changes {
 		results, changes := order.DecideAll(s, order.Settings{DefaultTimeout: time.Hour, Limits: limits}, commands, nil)
 		if !results[0].Changed() {
@@ -144,6 +144,14 @@ func TestAnInstanceThatDecidedOnOldStockLosesItsRace(t *testing.T) {
 				t.Errorf("%s: got %v", race.name, err)
 			}
 			fast.stockIs(race.name, order.StockCounts{Reserved: map[bool]int64{true: 1, false: 2}[race.loses]})
+		}
+
+		// The batch frees as much as it takes, but its first event would still be one too many.
+		fast.track("swapped", 2, 0)
+		fast.commit(buy("leaving", "", "swapped", 1))
+		takeTheLast := func() { fast.commit(buy("rival", "", "swapped", 1)) }
+		if err := slow.decideThenWait(buy("coming", "", "swapped", 1), order.Limits{}, takeTheLast, order.Cancel{ID: "leaving"}); !errors.Is(err, order.ErrContention) {
+			t.Errorf("a create that only a later cancel makes room for: %v", err)
 		}
 
 		fast.track("lowered", 5, 0)

@@ -195,7 +195,7 @@ func TestTheGuideShowsThisCode(t *testing.T) {
 		}
 		return string(text)
 	}
-	sources := []string{"stock.go", "check.go", "webhook.go", "stock.go"}
+	sources := []string{"stock.go", "check.go", "webhook.go"}
 	excerpts := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("../../docs/integration.md"), -1)
 	if len(excerpts) != len(sources) {
 		t.Fatalf("the guide has %d Go excerpts, want one from each of %v", len(excerpts), sources)
